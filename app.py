@@ -3,9 +3,9 @@
 import streamlit as st
 
 from epsilon_lab.engine.attacks.tasks import stages
+from epsilon_lab.engine.explore.findings import estimate_tasks, findings
+from epsilon_lab.engine.explore.verdict import setting, verdict
 from epsilon_lab.engine.jobs.queue import Priority
-from epsilon_lab.engine.studies.sweep import estimate_tasks, findings
-from epsilon_lab.engine.studies.verdict import setting, verdict
 from epsilon_lab.ui import explore
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.jobs import follow

@@ -17,7 +17,7 @@ from epsilon_lab.engine.attacks.leakage import assess, attack_outputs
 from epsilon_lab.engine.attacks.reference import Evidence, lira_scores, rmia_scores
 from epsilon_lab.engine.attacks.results import ATTACKS, Leakage, Scores
 from epsilon_lab.engine.attacks.shokri import shokri_scores
-from epsilon_lab.engine.attacks.signals import log_odds
+from epsilon_lab.engine.measures.logits import log_odds
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.model_outputs import World

@@ -7,9 +7,9 @@ import argparse
 
 from attack_kmeans import experiment_on
 
-from epsilon_lab.engine.attacks.curves import auc
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, ShokriScores
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.measures.ranking import auc
 from epsilon_lab.engine.training.experiment import TrainModel
 
 

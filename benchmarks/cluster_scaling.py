@@ -21,10 +21,10 @@ import dask
 from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
+from epsilon_lab.engine.explore.findings import across_epsilon
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
 from epsilon_lab.engine.jobs.task import InMemory
-from epsilon_lab.engine.studies.sweep import across_epsilon
 from epsilon_lab.engine.training.experiment import Experiment
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

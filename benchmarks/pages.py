@@ -12,7 +12,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.ui.page import NAVIGATION
+from epsilon_lab.ui.page import PAGES
 from support.server import Server, open_browser, open_page, wait_until
 
 # Timed inside the page, from the key press to the frame that shows the text.
@@ -87,7 +87,7 @@ def attack(page):
 
 def other_pages(page, lab):
     """The first round lets each page compute what it shows by itself."""
-    seconds = {title: [] for title in [*NAVIGATION][::-1]}
+    seconds = {title: [] for title in [*PAGES][::-1]}
     for _ in range(4):
         for title, taken in seconds.items():
             link = page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True)

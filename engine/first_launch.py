@@ -7,10 +7,10 @@ from typing import Any
 from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.demo.imports import WithImports
+from epsilon_lab.engine.explore.findings import estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory, Results, Task
 from epsilon_lab.engine.records import Nothing
-from epsilon_lab.engine.studies.sweep import estimate_tasks
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.warm_up import ImportLibraries

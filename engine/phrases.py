@@ -24,9 +24,22 @@ def epsilon_label(epsilon: float | None) -> str:
     return NO_DP if epsilon is None else f"{epsilon:g}"
 
 
+def privacy_name(epsilon: float | None) -> str:
+    return NO_DP if epsilon is None else f"ε = {epsilon:g}"
+
+
+def at(epsilon: float | None) -> str:
+    return "without DP" if epsilon is None else f"at ε = {epsilon:g}"
+
+
 def at_epsilon(epsilon: float | None) -> str:
     """Begins a sentence."""
-    return "Without DP" if epsilon is None else f"At ε = {epsilon:g}"
+    return capital(at(epsilon))
+
+
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
 
 
 def points(advantage: float) -> str:
@@ -68,6 +81,10 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     parts = [f"“{name}”" for name in names[:most]]
     if len(names) > most:
         parts.append(f"{len(names) - most:,} more")
+    return joined(parts)
+
+
+def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 

@@ -4,10 +4,10 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, stages
+from epsilon_lab.engine.explore.findings import findings
+from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import at_epsilon, ceiling_points
-from epsilon_lab.engine.studies.sweep import findings
-from epsilon_lab.engine.studies.verdict import setting
 from epsilon_lab.ui.audit.checks import canary_section, records_section
 from epsilon_lab.ui.audit.groups import groups_section
 from epsilon_lab.ui.audit.leakage import attacks_section, scores_section

@@ -4,8 +4,8 @@ import streamlit as st
 
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import headline
-from epsilon_lab.engine.report.content import Case
-from epsilon_lab.engine.studies.verdict import setting
+from epsilon_lab.engine.explore.verdict import setting
+from epsilon_lab.engine.report.building import Brief
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.decide import sections
 from epsilon_lab.ui.decide.pins import pins_section
@@ -32,7 +32,7 @@ with page("Decide") as lab:
             answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(experiment))
         with showing:
             sections.search_section(lab, search, found)
-        report = found and report_section(lab, Case(search.experiment, limits))
+        report = found and report_section(lab, Brief(search.experiment, limits))
         if report and report.decision.in_doubt:
             with top.container():
                 answer(report.decision.headline, setting(experiment))

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
-from epsilon_lab.ui.page import NAVIGATION
+from epsilon_lab.ui.page import PAGES
 from support.server import Server, open_page
 
 PROGRAM = Path(os.environ["EPSILON_LAB_INSTALLED"])
@@ -27,9 +27,9 @@ def test_it_serves_every_page_themed_and_on_loopback_and_finishes_an_attack(brow
         expect(start).to_have_css("background-color", "rgb(11, 107, 176)")
         start.click()
         expect(page.get_by_text("; Shokri").last).to_be_visible()
-        for title in NAVIGATION:
+        for title in PAGES:
             page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True).click()
             expect(page).to_have_title(f"{title} · Epsilon Lab")
             expect(page.locator(".answer").first).to_be_visible()
-        page.goto("/speed")
+        page.goto("/studies?study=time-multiplier")
         expect(page.locator(".answer")).to_be_visible()

@@ -88,7 +88,7 @@ def _allowed() -> list[str] | None:
     if not (isinstance(allowed, list) and allowed):
         raise _ClosedError('secrets.toml must list who may enter: [access] allowed = ["name@example.org"]')
     if not _can_sign_in():
-        raise _ClosedError("login needs: pip install 'epsilon-lab[login]'")
+        raise _ClosedError("login needs: pip install '.[login]' in a checkout")
     return [str(entry).strip().lower() for entry in allowed]
 
 

@@ -1,6 +1,7 @@
 """What the user has chosen. It follows them from page to page and stands in the address, so a view can be shared."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -56,3 +57,13 @@ def either(name: str, title: str, options: Sequence[str], default: str, help: st
     chosen = one_of(name, options, default, title=f"The {title.lower()}")
     st.radio(title, options, format_func=str.capitalize, horizontal=True, help=help, **bound(name, chosen))
     return chosen
+
+
+@contextmanager
+def resettable() -> Iterator[None]:
+    """A bad setting may have come from the address, where no widget can correct it."""
+    try:
+        yield
+    except InputError:
+        st.sidebar.button("Reset all settings", on_click=reset)
+        raise

@@ -1,7 +1,6 @@
 """The controls that describe an experiment, the same on every page that has one."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 
 import streamlit as st
@@ -9,11 +8,11 @@ import streamlit as st
 from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT, for_model
 from epsilon_lab.engine.data.dataset import Dataset, Describe
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import MODEL_TITLES, NO_DP
-from epsilon_lab.engine.studies.sweep import EPSILON_STOPS
 from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import IMAGE_MODELS, TREE_MODELS, Design, RecipeName, Settings
@@ -66,7 +65,7 @@ def own_data_choice(title: str) -> str:
 
 def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment | None:
     """Fill the sidebar. None while the data is being prepared, which the page then shows."""
-    with resettable():
+    with choices.resettable():
         with st.sidebar:
             data = data_control(lab)
             settings = settings_controls(data, hide)
@@ -78,16 +77,6 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment |
             if describe in lab:
                 st.rerun()
         return card and Experiment(data=card, settings=settings)
-
-
-@contextmanager
-def resettable() -> Iterator[None]:
-    """A bad setting may have come from the address, where no widget can correct it."""
-    try:
-        yield
-    except InputError:
-        st.sidebar.button("Reset all settings", on_click=choices.reset)
-        raise
 
 
 def settings_controls(data: DataChoice, hide: Collection[str]) -> Settings:

@@ -4,16 +4,16 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.results import TITLES, Leakage
 from epsilon_lab.engine.attacks.tasks import QuickAttack
+from epsilon_lab.engine.explore.findings import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import ceiling_points, points
-from epsilon_lab.engine.studies.sweep import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
-from epsilon_lab.engine.timing import steps as timing
+from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import TREE_MODELS
 from epsilon_lab.ui import figures, tradeoff
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import link
+from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows, per_class_sentence
 from epsilon_lab.ui.text import TERMS, plain
 from epsilon_lab.ui.timing import add_multipliers, multiplier_figure, timed, timing_rows
@@ -32,8 +32,7 @@ def ceiling_tile(found: Findings) -> None:
     if budget is None:
         figure_tile(title, "ceiling", _PENDING if found.epsilon else "No limit")
         return
-    unit = "person" if found.experiment.data.people else "row"
-    guarantee = f"ε = {found.epsilon:g} per {unit}", f"Delta 1 in {1 / budget.delta:,.0f}"
+    guarantee = f"ε = {found.epsilon:g} per {found.experiment.data.unit}", f"Delta 1 in {1 / budget.delta:,.0f}"
     figure_tile(title, "ceiling", f"{ceiling_points(budget.advantage_ceiling)} points", *guarantee)
 
 
@@ -109,7 +108,7 @@ def time_section(lab: Lab, experiment: Experiment) -> None:
     if experiment.settings.model in TREE_MODELS:
         st.caption("This model cannot be trained with DP. Choose the neural network or the linear model.")
         return
-    steps, body = timing.around(experiment), st.container()
+    steps, body = steps_around(experiment), st.container()
     follow(lab, steps, "Timing while nothing else runs", key="timing", button="Measure", priority=Priority.LAST)
     measured, own = timed(lab, steps), timed(lab, steps[:1])
     with body:
@@ -123,4 +122,5 @@ def time_section(lab: Lab, experiment: Experiment) -> None:
             add_multipliers(plot, measured, "Other sizes", {}, joined=True)
             add_multipliers(plot, own, "Chosen model", {"symbol": "star", "size": 17})
             figures.show(plot, timing_rows(measured), key="time")
-    link("Time cost", "Compare more networks and methods →")
+    if st.button("Compare more networks and methods →", type="tertiary"):
+        go_to("Studies", study="time-multiplier")

@@ -21,6 +21,14 @@ TIME = "#009E73"
 NEUTRAL = "#8A8F98"  # References: no DP, guessing, non-members, reported figures.
 CHANCE = "rgba(138, 143, 152, 0.28)"
 
+EPSILON_TITLE = "Epsilon (ε): more private to the left"
+ADVANTAGE_TITLE = "Advantage, points"
+# For the hover text of a trace made by `with_intervals`.
+WITH_RANGE = "%{customdata[0]:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})"
+BEYOND_EPSILON_AXIS = (-3, 5)
+MOST_NAMED = 30  # More classes than this get no names on an axis, and smaller marks.
+
+_LONGEST_NAME = 16
 _NO_DP_POSITION = 4.1
 _ENDS = {"value": "", "low": ", low", "high": ", high"}
 
@@ -30,6 +38,11 @@ Rows = Sequence[Mapping[str, object]]
 def label(text: str) -> str:
     """A user's text for a plot, which would otherwise read it as HTML."""
     return html.escape(text, quote=False)
+
+
+def short_label(text: str) -> str:
+    """For an axis."""
+    return label(text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…")
 
 
 def figure(x_title: str, y_title: str, *, height: int = 320) -> go.Figure:
@@ -63,6 +76,33 @@ def epsilon_axis(plot: go.Figure, *, lowest: float = 0.01, highest: float = 1000
 def upright_line(plot: go.Figure, x: float, *, dash: str = "solid") -> None:
     line = {"color": NEUTRAL, "width": 1, "dash": dash}
     plot.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line=line, layer="below")
+
+
+def level_line(plot: go.Figure, y: float, *, axis: str = "y") -> None:
+    line = {"color": NEUTRAL, "width": 1.2, "dash": "dash"}
+    plot.add_shape(type="line", x0=0, x1=1, xref="paper", y0=y, y1=y, yref=axis, line=line)
+
+
+def add_chance_band(plot: go.Figure, x: Sequence[float], low: Sequence[float], high: Sequence[float]) -> None:
+    outline = {"x": [*x, *reversed(x)], "y": [*high, *reversed(low)]}
+    plot.add_scatter(**outline, name="Chance", fill="toself", fillcolor=CHANCE, mode="none", hoverinfo="skip")
+
+
+def add_chance_across_epsilon(plot: go.Figure, points: float) -> None:
+    add_chance_band(plot, BEYOND_EPSILON_AXIS, [-points] * 2, [points] * 2)
+
+
+def add_ceiling(plot: go.Figure, x: Sequence[float | None], points: Sequence[float | None]) -> None:
+    hover = "No attack can pass %{y:.1f} points<extra></extra>"
+    line = {"color": CEILING, "width": 2.5}
+    plot.add_scatter(x=x, y=points, name="Ceiling", mode="lines", line=line, hovertemplate=hover)
+
+
+def add_guessing(plot: go.Figure, x: Sequence[float | None], percents: Sequence[float | None]) -> None:
+    """What accuracy must be held against, above all where one class is most of the data."""
+    line = {"color": NEUTRAL, "dash": "dash", "width": 1.2}
+    plot.add_scatter(x=x, y=percents, name="Guessing the commonest class", mode="lines", line=line, hoverinfo="skip")
+    plot.update_yaxes(range=[0, 102])
 
 
 def with_intervals(values: Iterable[Interval | None], scale: float = 1, axis: str = "y") -> dict[str, Any]:

@@ -15,19 +15,16 @@ from epsilon_lab.ui import access, choices
 from epsilon_lab.ui.launch import stay_offline
 from epsilon_lab.ui.text import plain
 
+# In the order of a user's steps.
 PAGES = {
-    "Explore": "app.py",
+    "What is epsilon?": "pages/epsilon.py",
     "Your data": "pages/data.py",
+    "Explore": "app.py",
     "Audit": "pages/audit.py",
     "Decide": "pages/decide.py",
     "Pooling": "pages/pooling.py",
     "Studies": "pages/studies.py",
-    "Time cost": "pages/speed.py",
-    "What is epsilon?": "pages/epsilon.py",
 }
-# Time cost is reached from its plot on Explore, and is among the studies.
-NAVIGATION = [title for title in PAGES if title != "Time cost"]
-
 UNEXPECTED = "This page could not be shown. Your data and results are kept. The details are in the server's log."
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -72,10 +69,15 @@ def link(title: str, label: str | None = None) -> None:
     st.page_link(PAGES[title], label=label or title)
 
 
+def go_to(title: str, **chosen: object) -> None:
+    choices.choose(**chosen)
+    st.switch_page(PAGES[title])
+
+
 def _navigation(user: str | None) -> None:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="navigation"):
         st.html('<span class="brand">Epsilon Lab</span>', width="content")
-        for title in NAVIGATION:
+        for title in PAGES:
             link(title)
         if user:
             access.account(user)

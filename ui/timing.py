@@ -20,9 +20,7 @@ def timed(results: Results, steps: Iterable[TimeStep]) -> Timed:
 
 def multiplier_figure(height: int = 300) -> go.Figure:
     plot = figures.figure("Model size, parameters", "Time with DP ÷ time without", height=height)
-    plot.add_shape(
-        type="line", x0=0, x1=1, xref="paper", y0=1, y1=1, line={"color": figures.NEUTRAL, "dash": "dash", "width": 1}
-    )
+    figures.level_line(plot, 1)
     return plot.update_xaxes(type="log", dtick=1, tickformat=",").update_yaxes(rangemode="tozero", ticksuffix="×")
 
 

@@ -6,13 +6,11 @@ from typing import Any
 import plotly.graph_objects as go
 
 from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.records import Interval
-from epsilon_lab.engine.studies.sweep import Findings
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import epsilon_position, interval_cells
-
-EPSILON_TITLE = "Epsilon (ε): more private to the left"
+from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, WITH_RANGE, epsilon_position, interval_cells
 
 
 def utility_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
@@ -23,33 +21,18 @@ def utility_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
     if by_auc:
         _measured(plot, runs, lambda run: run.utility and run.utility.auc, "AUC", figures.UTILITY, "square-open", "dot")
     if utility:
-        plot.add_scatter(
-            x=[-3, 5],
-            y=[100 * utility.majority_accuracy] * 2,
-            name="Guessing the commonest class",
-            mode="lines",
-            line={"color": figures.NEUTRAL, "dash": "dash", "width": 1.2},
-            hoverinfo="skip",
-        )
+        figures.add_guessing(plot, figures.BEYOND_EPSILON_AXIS, [100 * utility.majority_accuracy] * 2)
     return plot.update_yaxes(range=[0, 102])
 
 
 def leakage_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
-    plot = _across_epsilon("Advantage, points", chosen)
+    plot = _across_epsilon(ADVANTAGE_TITLE, chosen)
     found = [leakage.headline for run in runs for leakage in (run.estimate, run.attack) if leakage]
     chance = 100 * max((attack.chance for attack in found), default=0)
     if found:
-        band = {"fill": "toself", "fillcolor": figures.CHANCE, "mode": "none", "hoverinfo": "skip"}
-        plot.add_scatter(x=[-3, 5, 5, -3], y=[-chance, -chance, chance, chance], name="Chance", **band)
+        figures.add_chance_across_epsilon(plot, chance)
     bounded = sorted((epsilon_position(run.epsilon), run.budget.advantage_ceiling) for run in runs if run.budget)
-    plot.add_scatter(
-        x=[position for position, _ in bounded],
-        y=[100 * ceiling for _, ceiling in bounded],
-        name="Ceiling",
-        mode="lines",
-        line={"color": figures.CEILING, "width": 2.5},
-        hovertemplate="No attack can pass %{y:.1f} points<extra></extra>",
-    )
+    figures.add_ceiling(plot, [position for position, _ in bounded], [100 * ceiling for _, ceiling in bounded])
     _measured(plot, runs, lambda run: _advantage(run.estimate), "Quick estimate", figures.ESTIMATE)
     _measured(plot, runs, lambda run: _advantage(run.attack), "Full attack", figures.ATTACK, "diamond")
     # The ceiling soon reaches 100, which would flatten what was measured. It runs off the top instead.
@@ -113,5 +96,5 @@ def _measured(
         mode="lines+markers",
         line={"color": colour, "dash": dash},
         marker={"symbol": symbol, "size": 8},
-        hovertemplate="Epsilon: %{text}<br>%{y:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})",
+        hovertemplate="Epsilon: %{text}<br>" + WITH_RANGE,
     )

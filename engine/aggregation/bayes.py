@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.privacy.logistic import Floats, Labels, logit, sigmoid
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.privacy.logistic import Labels, logit, sigmoid
 
 INTERCEPT_VARIANCE = 25.0
 LOGIT_SPREADS = np.geomspace(0.25, 8, 11)  # From features that say almost nothing to ones that decide the label.

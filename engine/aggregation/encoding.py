@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.aggregation.schema import CategoryColumn, NumberColumn, Schema
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
-from epsilon_lab.engine.privacy.logistic import Floats, Labels
+from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.table import Table, type_notes

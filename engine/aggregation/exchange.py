@@ -8,15 +8,17 @@ import numpy as np
 
 from epsilon_lab.engine.aggregation import ledger
 from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, person_warning, usable_rows
-from epsilon_lab.engine.aggregation.files import read_release, replacing
+from epsilon_lab.engine.aggregation.files import read_release
 from epsilon_lab.engine.aggregation.prior import fit_with_releases
 from epsilon_lab.engine.aggregation.release import Mechanism, Privacy, Release, Rows, make_release, usual_mechanism
 from epsilon_lab.engine.aggregation.results import Score
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import held_out_size
 from epsilon_lab.engine.aggregation.target import Target
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.privacy.logistic import Floats, sigmoid
+from epsilon_lab.engine.files import replacing
+from epsilon_lab.engine.privacy.logistic import sigmoid
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.table import Table
 

@@ -1,12 +1,9 @@
 """Schemas and releases as JSON files. A release comes from another party, so nothing in it is taken on trust."""
 
 import json
-import os
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -14,6 +11,7 @@ from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, Release, in
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.files import trying_to
 from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.records import Record
 
@@ -88,31 +86,9 @@ def read_releases(folder: Path, schema: Schema | None = None) -> dict[str, Relea
     return releases
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
-    draft = path.parent / f".{path.name}.{os.getpid()}"
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {(error.strerror or 'unknown cause').lower()}.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
-
-
 def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {(error.strerror or 'unknown cause').lower()}.") from None
+    with trying_to("read", path), path.open("rb") as file:
+        return file.read(MOST_BYTES + 1)
 
 
 def _small(content: bytes, name: str) -> bytes:

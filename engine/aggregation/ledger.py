@@ -13,11 +13,12 @@ import pandas as pd
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.aggregation.files import parse_json, replacing
+from epsilon_lab.engine.aggregation.files import parse_json
 from epsilon_lab.engine.aggregation.release import Release
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.store import make_private_folder
+from epsilon_lab.engine.files import replacing
+from epsilon_lab.engine.jobs.disk import make_private_folder
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column

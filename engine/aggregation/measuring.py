@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from epsilon_lab.engine.aggregation.results import Score
-from epsilon_lab.engine.attacks.chance import ranks
-from epsilon_lab.engine.attacks.curves import auc
-from epsilon_lab.engine.attacks.intervals import Z
-from epsilon_lab.engine.privacy.logistic import Floats, Labels
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.measures.intervals import Z
+from epsilon_lab.engine.measures.ranking import auc, placements
+from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.records import Interval
 
 ROC_RATES = np.linspace(0, 1, 51)
@@ -21,12 +21,12 @@ def measurable(labels: Labels) -> bool:
 
 
 def measure(scores: dict[str, Floats], own: Floats, labels: Labels) -> dict[str, Score]:
-    own_placements = _placements(own, labels)
+    own_placements = placements(own, labels)
     fewest = min(map(len, own_placements))
     measured = {}
     for method, values in scores.items():
         # DeLong's variance for a difference of two AUCs on the same rows.
-        yes, no = (mine - theirs for mine, theirs in zip(_placements(values, labels), own_placements, strict=True))
+        yes, no = (mine - theirs for mine, theirs in zip(placements(values, labels), own_placements, strict=True))
         error = math.sqrt(sum(side.var() / max(len(side) - 1, 1) for side in (yes, no)))
         gain = _around(float(yes.mean()), error * stdtrit(fewest - 1, 0.975) if fewest > 2 else 1.0)
         measured[method] = Score(auc=auc(values.astype(float), labels, None), gain=gain, roc=_roc(values, labels))
@@ -49,14 +49,6 @@ def difference(first: Score, second: Score) -> Interval:
 
 def _around(value: float, margin: float, lowest: float = -1.0) -> Interval:
     return Interval(value=value, low=max(value - margin, lowest), high=min(value + margin, 1.0))
-
-
-def _placements(scores: Floats, labels: Labels) -> list[Floats]:
-    """For the rows of each class, the share of the other class that they outscore."""
-    overall = ranks(scores.astype(float)) * len(scores)
-    return [
-        (overall[side] - ranks(scores[side].astype(float)) * side.sum()) / (~side).sum() for side in (labels, ~labels)
-    ]
 
 
 def _roc(scores: Floats, labels: Labels) -> tuple[float, ...]:

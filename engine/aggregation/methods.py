@@ -8,7 +8,7 @@ from epsilon_lab.engine.aggregation.prior import fit_with_releases
 from epsilon_lab.engine.aggregation.release import Mechanism, Release, in_box
 from epsilon_lab.engine.aggregation.stacks import boosted_trees, logistic_stack, tree_rows
 from epsilon_lab.engine.aggregation.target import Target
-from epsilon_lab.engine.privacy.logistic import Floats
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.stream import SecureStream
 
 

@@ -6,8 +6,8 @@ from epsilon_lab.engine.aggregation.bayes import INTERCEPT_VARIANCE, Priors, exp
 from epsilon_lab.engine.aggregation.release import Rows
 from epsilon_lab.engine.aggregation.silos import Silos
 from epsilon_lab.engine.aggregation.target import Scaler, Target
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.jobs.progress import report_progress
-from epsilon_lab.engine.privacy.logistic import Floats
 from epsilon_lab.engine.records import Array, Record
 
 ROUGH_FIT_ROWS = 100_000

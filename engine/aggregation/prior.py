@@ -13,7 +13,7 @@ import numpy as np
 from epsilon_lab.engine.aggregation.bayes import Fit, Priors, fit, normalised, ridge_priors, slope_variances
 from epsilon_lab.engine.aggregation.release import Release, in_box
 from epsilon_lab.engine.aggregation.target import Target
-from epsilon_lab.engine.privacy.logistic import Floats
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.norm_noise import coordinate_variance
 
 SHARED_SHARES = np.array([0.02, 0.2, 0.4, 0.6, 0.75, 0.85, 0.93, 0.98])

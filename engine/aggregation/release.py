@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
 from epsilon_lab.engine.aggregation.schema import Finite, Schema
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.bolt_on import BoltOn
-from epsilon_lab.engine.privacy.logistic import Floats, Labels, logit
+from epsilon_lab.engine.privacy.logistic import Labels, logit
 from epsilon_lab.engine.privacy.norm_noise import ball_noise
 from epsilon_lab.engine.privacy.objective import ObjectivePerturbation
 from epsilon_lab.engine.privacy.stream import SecureStream

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from epsilon_lab.engine.privacy.logistic import Floats
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.records import Record
 
 MOST_FEATURES = 300

@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from epsilon_lab.engine.aggregation.release import Rows
 from epsilon_lab.engine.aggregation.schema import NumberColumn, Schema
-from epsilon_lab.engine.privacy.logistic import Floats, logit, sigmoid
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.privacy.logistic import logit, sigmoid
 from epsilon_lab.engine.records import Record
 
 FEATURES = 20

@@ -3,7 +3,8 @@
 import numpy as np
 
 from epsilon_lab.engine.aggregation.bayes import fit, ridge_priors
-from epsilon_lab.engine.privacy.logistic import Floats, Labels
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.privacy.logistic import Labels
 
 # Shallow trees on half the columns, because a cold start has only a dozen rows of the rarer class.
 TREE_SETTINGS = {"max_depth": 3, "eta": 0.1, "subsample": 0.8, "colsample_bytree": 0.5, "max_bin": 64}

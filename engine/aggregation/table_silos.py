@@ -16,7 +16,7 @@ from epsilon_lab.engine.tables.table import Table
 
 UNDECLARED = (
     "No schema was declared, so numbers go through a fixed logarithm, categories are hashed and each client spends "
-    f"{BASE_RATE_SHARE:.0%} of its ε on its base rate. A declared schema usually gives better releases."
+    f"{BASE_RATE_SHARE:.0%} of its ε on its base rate. A declared schema usually gives better shared models."
 )
 DECLARED = "Scales, categories and the base rate come from a declared public schema."
 

@@ -8,7 +8,7 @@ import numpy as np
 from epsilon_lab.engine.aggregation.bayes import Fit, fit, ridge_priors
 from epsilon_lab.engine.aggregation.release import Rows
 from epsilon_lab.engine.aggregation.schema import Schema
-from epsilon_lab.engine.privacy.logistic import Floats
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.records import Array, Record
 
 SAMPLE_ROWS = 20_000  # Enough to know means and covariances.

@@ -13,12 +13,14 @@ from epsilon_lab.engine.aggregation.silos import Silos
 from epsilon_lab.engine.aggregation.target import Target
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
-from epsilon_lab.engine.jobs.task import AnyTask, R, Results, Task
+from epsilon_lab.engine.jobs.task import DerivedTask, R, Results, Task
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.settings import Epsilon
 
 PARTS = 4
 FEWEST_COLD_ROWS = 10
+USUAL_COLD_ROWS = {"simulated": 300, "shoppers": 100, "table": 300}
+POOLING_EPSILONS = (0.01, 0.1, 1.0, 10.0)
 
 
 class Releases(Record):
@@ -29,15 +31,8 @@ class Scores(Record):
     by_client: dict[int, dict[str, Score]]
 
 
-class _OnSilos(Task[R], Generic[R]):
-    source: AnyTask  # A `Task[Silos]`.
-
-    @property
-    def subject(self) -> str:
-        return self.source.subject
-
-    def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.source]
+class _OnSilos(DerivedTask[R], Generic[R]):
+    """Its source is a `Task[Silos]`."""
 
     def seconds(self) -> float:
         return 0.8
@@ -132,9 +127,8 @@ class ComparePooling(_OnSilos[Comparison]):
 
     epsilon: Epsilon
     mechanism: Mechanism | None = None  # None leaves the choice to the schema.
-    cold_start: int | None = Field(
-        default=None, title="A new client's rows", ge=FEWEST_COLD_ROWS
-    )  # None is a warm start.
+    # None is a warm start.
+    cold_start: int | None = Field(default=None, title="A new client's rows", ge=FEWEST_COLD_ROWS)
     replicate: int = Field(default=0, ge=0)  # Another number asks for fresh noise.
 
     shareable = True

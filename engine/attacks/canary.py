@@ -5,7 +5,6 @@ from typing import Any
 
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
-from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.experiment import ExperimentTask
@@ -52,16 +51,15 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
     cold_seconds = 5.0
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.experiment.calibration] if self.experiment.calibration else []
+        return self.experiment.pricing
 
     def run(self, results: Results) -> CanaryResult:
         from epsilon_lab.engine.attacks.canary_run import best_bound, reach, train_on_canaries
 
-        recipe, calibration = self.experiment.recipe, self.experiment.calibration
-        if recipe.privacy is None or calibration is None:
+        recipe, budget = self.experiment.recipe, self.experiment.budget(results)
+        if recipe.privacy is None or budget is None:
             raise InputError("Without DP there is no epsilon to audit: choose one.")
-        budget = results[calibration]
-        plan = Plan(budget=budget, clip=recipe.privacy.clip, microbatches=recipe.privacy.microbatches)
+        plan = recipe.privacy.plan(budget)
         rows_each = _ROWS_PER_CANARY_PERSON if self.experiment.data.people else 1
         bound = best_bound(*train_on_canaries(plan, recipe.hidden, SecureStream(), rows_each), budget.delta)
         return CanaryResult(

@@ -13,8 +13,9 @@ from scipy.optimize import brentq
 from scipy.special import expit
 from scipy.stats import binom
 
+from epsilon_lab.engine.arrays import Flags, Floats
 from epsilon_lab.engine.attacks.canary import CANARIES, CONFIDENCE
-from epsilon_lab.engine.attacks.signals import Flags, Floats, log_odds
+from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.architecture import Architecture

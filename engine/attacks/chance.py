@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.intervals import design_effect
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
+from epsilon_lab.engine.measures.intervals import design_effect
+from epsilon_lab.engine.measures.ranking import ranks
 
 _ROUNDING = 1e-9
 
@@ -48,12 +49,6 @@ def band_of_largest(classes: Sequence[Luck]) -> float:
     for luck in classes:
         none_above *= 1 - luck.at_least[np.searchsorted(luck.advantages, candidates + _ROUNDING)]
     return float(candidates[np.argmax(none_above >= 0.95)])
-
-
-def ranks(scores: Floats) -> Floats:
-    """From 0 to 1; equal scores share their middle rank."""
-    _, position, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[position] / len(scores)
 
 
 def rank_p_value(scores: Floats, member: Flags, people: Codes | None) -> float:

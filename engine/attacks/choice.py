@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 
 FOLDS = 9
 _CHOOSERS = np.isin((np.arange(FOLDS) - np.arange(FOLDS)[:, None]) % FOLDS, np.arange(1, FOLDS // 2 + 1))

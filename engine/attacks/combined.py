@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.attacks.reference import Case, Evidence, rmia_log_ratio
-from epsilon_lab.engine.attacks.signals import Codes, Floats
 from epsilon_lab.engine.jobs.progress import report_progress
 
 _MOST_ROWS = 200_000

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.chance import ranks
-from epsilon_lab.engine.attacks.intervals import Z, among, design_effect, rate, units, wilson
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.attacks.results import Histogram, Roc
-from epsilon_lab.engine.attacks.signals import LARGEST_LOGIT, Codes, Flags, Floats
+from epsilon_lab.engine.measures.intervals import Z, among, design_effect, rate, units
+from epsilon_lab.engine.measures.logits import LARGEST_LOGIT
+from epsilon_lab.engine.measures.ranking import auc
 from epsilon_lab.engine.records import Interval
 
 _ROC_POINTS, _BINS = 120, 40
@@ -23,21 +24,6 @@ def curve_fields(scores: Floats, member: Flags, people: Codes | None) -> dict[st
         "roc": roc(scores, member),
         "histogram": histogram(scores, member),
     }
-
-
-def auc(scores: Floats, member: Flags, people: Codes | None) -> Interval:
-    """With DeLong's variance, put on Wilson's scale so that it stays between 0 and 1."""
-    overall = ranks(scores) * len(scores)
-    sides = member, ~member
-    beaten = [(overall[side] - ranks(scores[side]) * side.sum()) / (~side).sum() for side in sides]
-    value = float(np.clip(beaten[0].mean(), 0, 1))
-    variance = sum(
-        shares.var() / len(shares) * design_effect(shares, among(people, side))
-        for shares, side in zip(beaten, sides, strict=True)
-    )
-    if variance < 1e-18:  # All scores are equal, or the two sides do not overlap.
-        return wilson(value, min(units(int(side.sum()), among(people, side)) for side in sides))
-    return wilson(value, value * (1 - value) / float(variance))
 
 
 def tpr_at(fpr: float, scores: Floats, member: Flags, people: Codes | None) -> Interval | None:

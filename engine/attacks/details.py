@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from epsilon_lab.engine.attacks import intervals
+from epsilon_lab.engine.arrays import Codes, rows_by_code
 from epsilon_lab.engine.attacks.leakage import Verdicts, guess
 from epsilon_lab.engine.attacks.reference import Evidence
 from epsilon_lab.engine.attacks.results import AttackName, Breakdown, ExposedRecord, GroupResult, MostExposed
 from epsilon_lab.engine.attacks.scoring import FEWEST_PER_SIDE, score_groups
-from epsilon_lab.engine.attacks.signals import Codes, confidence, rows_by_code
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack, shadow_outputs
 from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.measures import intervals
+from epsilon_lab.engine.measures.logits import confidence
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs

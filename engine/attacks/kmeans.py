@@ -5,16 +5,8 @@ How well that works depends on the view of the outputs, so several are offered a
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.signals import (
-    Codes,
-    Flags,
-    Floats,
-    confidence,
-    log_loss,
-    log_odds,
-    probabilities,
-    rows_by_code,
-)
+from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
+from epsilon_lab.engine.measures.logits import confidence, log_loss, log_odds, probabilities
 
 _MOST_ITERATIONS = 10
 _SHARPNESS, _HUGE = 2, 1e30

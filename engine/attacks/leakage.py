@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.attacks import intervals
+from epsilon_lab.engine.arrays import Codes, Flags
 from epsilon_lab.engine.attacks.choice import choose, deal_folds, strongest, threshold_levels
 from epsilon_lab.engine.attacks.kmeans import kmeans_views
 from epsilon_lab.engine.attacks.results import ATTACKS, AttackName, AttackResult, Leakage, Scores
 from epsilon_lab.engine.attacks.scoring import FEWEST_PER_SIDE, Guesses, score
 from epsilon_lab.engine.attacks.shokri import shokri_scores
-from epsilon_lab.engine.attacks.signals import Codes, Flags, log_odds
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.measures import intervals
+from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.training.outputs import Outputs
 
 # The 5% risk of a false alarm is split evenly between the overall tests and the per-class tests, then among attacks.

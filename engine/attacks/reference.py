@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.chance import ranks
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats, log_odds, loss
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.measures.logits import log_odds, loss
+from epsilon_lab.engine.measures.ranking import ranks
 from epsilon_lab.engine.training.outputs import Outputs
 
 # Carlini et al. find one variance for all rows better than one per row below this many shadows.

@@ -72,6 +72,10 @@ class AttackResult(Record):
     histogram: Histogram | None = None
     validation_advantage: Interval | None = None  # Shokri's attack on a shadow that it did not learn from.
 
+    def without_curves(self) -> "AttackResult":
+        """Their corners and edges are single records' scores."""
+        return self.replace(roc=None, histogram=None)
+
 
 class Leakage(Record):
     members: int
@@ -90,6 +94,10 @@ class Leakage(Record):
         """The attacks that have curves, the one to quote first: that choice does not look at the curves."""
         scored = [attack for attack in reversed(self.attacks.values()) if attack.roc]
         return sorted(scored, key=lambda attack: attack.name != self.headline.name)
+
+    def without_curves(self) -> "Leakage":
+        attacks = {name: attack.without_curves() for name, attack in self.attacks.items()}
+        return self.replace(headline=self.headline.without_curves(), attacks=attacks)
 
 
 class Scores(Record):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.attacks import intervals
+from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
 from epsilon_lab.engine.attacks.chance import Luck, band_of_largest, rank_p_value
 from epsilon_lab.engine.attacks.curves import curve_fields
-from epsilon_lab.engine.attacks.intervals import among
 from epsilon_lab.engine.attacks.results import AttackName, AttackResult, ClassResult
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats, rows_by_code
+from epsilon_lab.engine.measures import intervals
+from epsilon_lab.engine.measures.intervals import among
 from epsilon_lab.engine.records import Interval
 
 FEWEST_PER_SIDE = 5  # A class with fewer members or non-members has "too few rows".

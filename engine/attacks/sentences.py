@@ -1,6 +1,9 @@
 """What the attacks found, in plain words."""
 
-from epsilon_lab.engine.attacks.results import TITLES, Breakdown, GroupResult, Leakage
+import math
+from collections.abc import Sequence
+
+from epsilon_lab.engine.attacks.results import TITLES, Breakdown, ClassResult, GroupResult, Leakage
 from epsilon_lab.engine.phrases import counted, listed, points
 
 
@@ -52,12 +55,13 @@ def _sure_shortfall(group: GroupResult, with_dp: bool) -> float:
     return (group.no_dp_accuracy.low if with_dp else 1) - group.accuracy.high
 
 
-def most_exposed_first(breakdown: Breakdown) -> list[GroupResult]:
-    return sorted(breakdown.groups, key=lambda one: -one.leakage.advantage.value if one.leakage.advantage else 2)
+def exposure_order(one: ClassResult) -> float:
+    """A sorting key: the most exposed first, and those with too few rows last."""
+    return -one.advantage.value if one.advantage else math.inf
 
 
-def exposure_sentence(breakdown: Breakdown) -> str:
-    exposed = [group.leakage.label for group in most_exposed_first(breakdown) if group.leakage.exposed]
-    unmeasured = [group.leakage.label for group in breakdown.groups if group.leakage.advantage is None]
+def exposure_sentence(groups: Sequence[ClassResult]) -> str:
+    exposed = [one.label for one in sorted(groups, key=exposure_order) if one.exposed]
+    unmeasured = [one.label for one in groups if one.advantage is None]
     found = f"Exposed beyond chance: {listed(exposed)}." if exposed else "None is shown to be exposed."
     return found + (f" Too few rows: {listed(unmeasured)}." if unmeasured else "")

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats, probabilities, rows_by_code
+from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
 from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.outputs import Outputs
 

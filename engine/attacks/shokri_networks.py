@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.attacks.shokri import Schedule
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats
 from epsilon_lab.engine.training.backend import tf
 
 UNITS, REPLICATES, L2 = 64, 3, 1e-8

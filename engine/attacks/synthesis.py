@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.records import Array, Record
 
@@ -17,8 +18,6 @@ MOST_REDRAWN, FEWEST_REDRAWN = 128, 4
 PATIENCE = 10  # Rejections in a row before fewer features are redrawn.
 MOST_QUERIES_PER_RECORD = 500
 SEARCHES_AT_ONCE = 512
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)

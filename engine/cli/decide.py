@@ -10,6 +10,7 @@ from typer import Option
 from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, table, wait
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.files import check_destination, trying_to
 from epsilon_lab.engine.phrases import ceiling_points, percent_range, points_range
 
 if TYPE_CHECKING:
@@ -59,22 +60,21 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write a report to sign: on the recommended epsilon if limits are given, and otherwise on --epsilon."""
-    from epsilon_lab.engine.report.content import Case, SignOff, build_report
+    from epsilon_lab.engine.report.building import Brief, build_report
+    from epsilon_lab.engine.report.content import SignOff
     from epsilon_lab.engine.report.rendering import to_html, to_json
 
     limits = None if max_advantage is None and min_utility is None else _limits(options, max_advantage, min_utility)
     sign_off, out = SignOff.typed(purpose, reviewer), out.expanduser()
-    _check_destination(out, Path(options.rows.data).expanduser())
+    check_destination(out, Path(options.rows.data).expanduser())
     with open_lab(workers, trains=True) as lab:
-        case = Case(options.experiment(lab), limits, shadows)
-        if case.search:
-            wait(lab, [case.search], "Searching")
-        wait(lab, case.tasks(lab), "Attacking")
-        made = build_report(lab, case, sign_off)
-    try:
+        brief = Brief(options.experiment(lab), limits, shadows)
+        if brief.search:
+            wait(lab, [brief.search], "Searching")
+        wait(lab, brief.tasks(lab), "Attacking")
+        made = build_report(lab, brief, sign_off)
+    with trying_to("write", out):
         out.write_bytes(to_json(made) if out.suffix.lower() == ".json" else to_html(made))
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {(error.strerror or 'unknown cause').lower()}.") from None
     decision = made.decision
     emit(as_json, dict(made), [decision.headline, *decision.grounds, *decision.cautions, f"Wrote {out}."])
 
@@ -92,21 +92,10 @@ def _limits(options: ExperimentOptions, max_advantage: float | None, min_utility
     return Limits.from_user(max_advantage=max_advantage, min_utility=min_utility)
 
 
-def _check_destination(out: Path, data: Path) -> None:
-    """Before the work, not after it."""
-    try:
-        if out.is_dir() or not out.parent.is_dir():
-            raise InputError(f"Cannot write {out}: --out must name a file in a folder that exists.")
-        if out.exists() and data.exists() and out.samefile(data):
-            raise InputError(f"--out cannot be {out}: that would overwrite the data.")
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {(error.strerror or 'unknown cause').lower()}.") from None
-
-
 def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
     from epsilon_lab.engine.decision import words
     from epsilon_lab.engine.decision.runs import differences
-    from epsilon_lab.engine.studies.verdict import setting
+    from epsilon_lab.engine.explore.verdict import setting
 
     start = search.experiment
     yield from (words.headline(found), *words.grounds(found), *words.changes(found, start))

@@ -8,6 +8,7 @@ import typer
 
 from epsilon_lab.engine.cli.common import EXIT_FAILED, AsJson, Workers, emit, open_lab, table, wait
 from epsilon_lab.engine.errors import InputError, LabError
+from epsilon_lab.engine.files import trying_to
 from epsilon_lab.engine.phrases import counted, duration, size_text
 
 if TYPE_CHECKING:
@@ -76,11 +77,8 @@ def export(
     left_out = f"Left out {counted(made.own_left_out, 'result')} from your own tables; --own adds them."
     if not made.results:
         raise InputError(left_out if made.own_left_out else "There is nothing to export. Run 'epsilon-lab demo' first.")
-    try:
-        with file.open("xb") as output:
-            output.write(made.content)
-    except OSError as error:
-        raise InputError(f"Cannot write {file}: {str(error.strerror).lower()}.") from None
+    with trying_to("write", file), file.open("xb") as output:
+        output.write(made.content)
     emit(
         as_json,
         {"file": file, "results": made.results, "bytes": len(made.content), "own_left_out": made.own_left_out},

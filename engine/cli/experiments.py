@@ -12,9 +12,9 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import ceiling_points
 
 if TYPE_CHECKING:
+    from epsilon_lab.engine.explore.findings import Findings
     from epsilon_lab.engine.jobs.lab import Lab
     from epsilon_lab.engine.jobs.task import Task
-    from epsilon_lab.engine.studies.sweep import Findings
     from epsilon_lab.engine.training.experiment import Experiment
 
 commands = typer.Typer()
@@ -103,7 +103,7 @@ def _report_one(
 
 def _measure(lab: "Lab", experiments: list["Experiment"], shadows: int | None) -> list["Findings"]:
     from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack
-    from epsilon_lab.engine.studies.sweep import Findings, estimate_tasks
+    from epsilon_lab.engine.explore.findings import Findings, estimate_tasks
     from epsilon_lab.engine.training.utility import MeasureUtility
 
     attacks = (

@@ -11,8 +11,8 @@ from epsilon_lab.engine.phrases import ceiling_points, epsilon_label, listed, pe
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.attacks.results import Leakage
+    from epsilon_lab.engine.explore.findings import Findings
     from epsilon_lab.engine.privacy.plan import Budget
-    from epsilon_lab.engine.studies.sweep import Findings
     from epsilon_lab.engine.training.experiment import Experiment
 
 MaxAdvantage = Annotated[
@@ -62,14 +62,13 @@ def findings_fields(found: "Findings") -> dict[str, Any]:
 
 
 def findings_summary(found: "Findings") -> Iterator[str]:
-    from epsilon_lab.engine.studies.verdict import verdict
+    from epsilon_lab.engine.explore.verdict import verdict
 
     assert found.utility and found.leakage
     utility = found.utility
     yield from (verdict(found), "", *_about(found.experiment), "")
     if budget := found.budget:
-        unit = "person" if found.experiment.data.people else "row"
-        yield f"Epsilon spent: {budget.epsilon_spent:.4g} per {unit}, at delta {budget.delta:g}"
+        yield f"Epsilon spent: {budget.epsilon_spent:.4g} per {found.experiment.data.unit}, at delta {budget.delta:g}"
     yield (
         f"Accuracy: {percent_range(utility.accuracy)}; well trained without DP {utility.no_dp_accuracy.value:.1%}; "
         f"always naming the commonest class {utility.majority_accuracy:.1%}"
@@ -123,7 +122,7 @@ def sweep_summary(runs: Sequence["Findings"]) -> Iterator[str]:
 
 
 def _about(experiment: "Experiment") -> Iterator[str]:
-    from epsilon_lab.engine.studies.verdict import setting
+    from epsilon_lab.engine.explore.verdict import setting
 
     about = experiment.data.about
     yield from filter(None, (setting(experiment), *about.notes, about.encoding))

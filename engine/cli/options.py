@@ -37,7 +37,8 @@ class DataOptions:
     classes: Annotated[int | None, Option(help="For a transaction log: how many kinds of customer to form.")] = None
 
     def source(self, lab: "Lab") -> "Task[Dataset]":
-        from epsilon_lab.engine.data.catalogue import CATALOGUE, file_source
+        from epsilon_lab.engine.data.catalogue import CATALOGUE
+        from epsilon_lab.engine.data.local import file_source
         from epsilon_lab.engine.tables.user_tables import table_source
 
         path = Path(self.data).expanduser()

@@ -13,6 +13,7 @@ from typer import Argument, Option
 from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, table, wait
 from epsilon_lab.engine.cli.options import DataOptions, TrainingOptions
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.files import check_destination, trying_to
 from epsilon_lab.engine.phrases import duration
 
 if TYPE_CHECKING:
@@ -75,8 +76,8 @@ def study(
         return emit(as_json, {"studies": questions}, table(("Study", "Question"), questions.items()))
     if name not in STUDIES:
         raise InputError(f"There is no study called {name}. Choose one of {', '.join(STUDIES)}.")
-    if csv_file and not csv_file.parent.is_dir():
-        raise InputError(f"Cannot write {csv_file}: there is no folder {csv_file.parent}.")
+    if csv_file:
+        check_destination(csv_file, Path(rows.data).expanduser())
     with open_lab(workers) as lab:
         task = _study(lab, STUDIES[name], rows, training, full, shadows)
         if estimate or task not in lab:
@@ -88,7 +89,8 @@ def study(
             print(line, file=sys.stderr)
         outcome = compute(lab, task, task.title)
         if csv_file:
-            _write(csv_file, to_csv(outcome.table))
+            with trying_to("write", csv_file):
+                csv_file.write_bytes(to_csv(outcome.table))
     fields = {"study": name, "size": "full" if full else "quick", **dict(outcome), "reported": task.reported}
     summary = [outcome.conclusion, "", *_shown(outcome.table), "", *outcome.notes, f"Reported: {task.reported}"]
     if not shadows and (page := _page(task, name, rows, training)):
@@ -142,10 +144,3 @@ def _cell(column: str, value: object) -> str:
     if isinstance(value, float):
         return f"{value:g}" if column in ("epsilon", "clip_norm", "rows_per_class") else f"{value:.3f}"
     return str(value)
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from epsilon_lab.engine.data import published
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.downloads import Published
-from epsilon_lab.engine.data.features import FromImages, MobileNetFeatures, PrincipalComponents
+from epsilon_lab.engine.data.features import MobileNetFeatures, PrincipalComponents, original
 from epsilon_lab.engine.data.images import CIFAR, Cifar
-from epsilon_lab.engine.data.local import file_source
 from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.data.purchase import SimulatePurchase
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.training.settings import Model
-
-__all__ = ["CATALOGUE", "DEFAULT", "Entry", "file_source", "for_model"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,6 @@ class Entry:
     build: Callable[[str], Task[Dataset]]  # From the version of `files`.
     files: tuple[Published, ...] = ()
     images: bool = False
-    simulated: bool = False
 
     @property
     def source(self) -> Task[Dataset]:
@@ -38,8 +34,8 @@ class Entry:
 
 DEFAULT = "purchase10-sim"
 CATALOGUE: dict[str, Entry] = {
-    "purchase10-sim": Entry("Purchase-10 (simulated)", lambda _: SimulatePurchase(classes=10), simulated=True),
-    "purchase100-sim": Entry("Purchase-100 (simulated)", lambda _: SimulatePurchase(classes=100), simulated=True),
+    "purchase10-sim": Entry("Purchase-10 (simulated)", lambda _: SimulatePurchase(classes=10)),
+    "purchase100-sim": Entry("Purchase-100 (simulated)", lambda _: SimulatePurchase(classes=100)),
     "digits": Entry("Handwritten digits", lambda _: published.Digits()),
     "location": Entry("Location", lambda version: published.Location(version=version), (published.LOCATION,)),
     "adult": Entry(
@@ -58,8 +54,7 @@ CATALOGUE: dict[str, Entry] = {
 
 def for_model(source: Task[Dataset], model: Model) -> Task[Dataset]:
     """The data in the form that this model takes. A source that is already in another model's form is unwrapped."""
-    if isinstance(source, FromImages):
-        source = source.source
+    source = original(source)
     if model == "mobilenet":
         return MobileNetFeatures(source=source, weights=Weights.configured())
     if model == "pca-mlp":

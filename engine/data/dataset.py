@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
-from epsilon_lab.engine.jobs.task import AnyTask, Results, Task, for_key
+from epsilon_lab.engine.jobs.task import AnyTask, DerivedTask, Results, for_key
 from epsilon_lab.engine.records import Array, Record
 
 
@@ -84,18 +83,18 @@ class DataCard(Record):
         """How many people the data holds, counting each row as one where no column says otherwise."""
         return self.people or self.rows
 
-
-class Describe(Task[DataCard]):
-    source: AnyTask
-
-    shareable = True
+    @property
+    def unit(self) -> str:
+        """What epsilon protects."""
+        return "person" if self.people else "row"
 
     @property
-    def subject(self) -> str:
-        return self.source.subject
+    def unit_plural(self) -> str:
+        return "people" if self.people else "rows"
 
-    def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.source]
+
+class Describe(DerivedTask[DataCard]):
+    shareable = True
 
     def run(self, results: Results) -> DataCard:
         from epsilon_lab.engine.data.encoding import input_shape

@@ -10,7 +10,7 @@ from epsilon_lab.engine.data.dataset import DataCard, Dataset, Describe
 from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
-from epsilon_lab.engine.jobs.task import AnyTask, Results, Task
+from epsilon_lab.engine.jobs.task import DerivedTask, Results, Task
 from epsilon_lab.engine.records import Array, Record
 
 COMPONENTS = 100
@@ -19,17 +19,8 @@ PART_ROWS = 2500
 BATCH_ROWS = 32  # Larger batches fall out of the processor's cache and are slower.
 
 
-class FromImages(Task[Dataset]):
+class FromImages(DerivedTask[Dataset]):
     width: ClassVar[int]
-
-    source: AnyTask
-
-    @property
-    def subject(self) -> str:
-        return self.source.subject
-
-    def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.source]
 
     def foreseen(self, images: DataCard) -> DataCard:
         """A stand-in for the card of the features, to estimate run times by. No result has its fingerprint."""
@@ -85,22 +76,14 @@ class Extracted(Record):
     features: Array
 
 
-class MobileNetPart(Task[Extracted]):
+class MobileNetPart(DerivedTask[Extracted]):
     """Parts run side by side, and a cancelled extraction resumes with those that are missing."""
 
-    source: AnyTask
     weights: Weights
     start: int
     stop: int
 
     local = True
-
-    @property
-    def subject(self) -> str:
-        return self.source.subject
-
-    def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.source]
 
     def run(self, results: Results) -> Extracted:
         images = _images(results, self.source, "mobilenet").features[self.start : self.stop]
@@ -146,3 +129,8 @@ class MobileNetFeatures(FromImages):
             MobileNetPart(source=self.source, weights=self.weights, start=start, stop=min(start + PART_ROWS, rows))
             for start in range(0, rows, PART_ROWS)
         ]
+
+
+def original(source: Task[Dataset]) -> Task[Dataset]:
+    """The data before any features were extracted."""
+    return source.source if isinstance(source, FromImages) else source

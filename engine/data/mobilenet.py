@@ -84,7 +84,7 @@ def _saved_network(location: str) -> Callable[[Any], Any]:
         try:
             import tensorflow_hub
         except ImportError as error:
-            raise LabError("A TensorFlow Hub handle needs an extra: pip install 'epsilon-lab[hub]'.") from error
+            raise LabError("A TensorFlow Hub handle needs an extra: pip install '.[hub]' in a checkout.") from error
         location = tensorflow_hub.resolve(location)
     model = tf.saved_model.load(location)
     # Hub models are callable. Those exported by Keras 3 have an endpoint named serve instead.

@@ -1,9 +1,7 @@
 """The public tables of the catalogue, read from the files their authors published."""
 
 import tarfile
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.data.downloads import Published
 from epsilon_lab.engine.data.purchase import BITS_NEED_NO_FITTING, bits_dataset, cluster_labels
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.task import AnyTask, Results, Task
+from epsilon_lab.engine.jobs.task import DerivedTask, Results, Task
 
 _SHOKRI = "https://github.com/privacytrustlab/datasets/raw/master"
 _UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/adult"
@@ -81,13 +79,8 @@ class Purchase100(PublishedSource):
         return 10.0
 
 
-class Purchase10(Task[Dataset]):
+class Purchase10(DerivedTask[Dataset]):
     """The customers of Purchase-100 in ten clusters."""
-
-    source: AnyTask
-
-    def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.source]
 
     def run(self, results: Results) -> Dataset:
         data: Dataset = results[self.source]

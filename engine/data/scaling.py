@@ -9,11 +9,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.stream import SecureStream
-
-Floats = NDArray[np.float64]
 
 _MAGNITUDES = 4.0 ** np.arange(-20, 32)
 _FIRST_EDGES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])

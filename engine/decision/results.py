@@ -40,6 +40,9 @@ class Limits(Record):
         return highest_advantage(advantage) <= self.max_advantage
 
 
+EXAMPLE_LIMITS = Limits(max_advantage=0.1, min_utility=0.9)  # Where the Decide page starts. They are no standard.
+
+
 class Trial(Record):
     """One model that the search trained."""
 

@@ -2,9 +2,9 @@
 
 from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.dataset import DataCard, Describe
+from epsilon_lab.engine.explore.findings import Findings, findings
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import MODEL_TITLES
-from epsilon_lab.engine.studies.sweep import Findings, findings
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import IMAGE_MODELS, Settings
 

@@ -7,7 +7,6 @@ from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation
 from epsilon_lab.engine.phrases import ceiling_points, counted, points
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
-from epsilon_lab.engine.training.utility import Utility
 
 STAGE_TITLES = {"search": "Search", "confirmation": "Fresh run", "more rows": "More rows"}
 
@@ -25,10 +24,6 @@ def at_least(share: float) -> str:
     return f"{math.floor(1000 * min(share, 1) + 1e-9) / 10:g}%"
 
 
-def skill(utility: Utility) -> str:
-    return "accuracy" if utility.measure == "accuracy" else "skill at ranking cases"
-
-
 def headline(found: Recommendation) -> str:
     use = f"Use ε = {found.evidence.epsilon:g}. It meets both limits, "
     return {
@@ -37,7 +32,7 @@ def headline(found: Recommendation) -> str:
         "leaks": "No ε fits: where the model is accurate enough, its leakage cannot be shown to be within your limit.",
         "unconfirmed": "No ε fits: those that seemed accurate enough fell short on fresh runs.",
         "inaccurate": "No ε fits: none was shown to keep the accuracy you ask for.",
-        "unlearnable": "No ε fits: even without privacy protection, the model is not clearly better than guessing.",
+        "unlearnable": "No ε fits: even without DP, the model is not clearly better than guessing.",
     }[found.outcome]
 
 
@@ -96,7 +91,7 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
 
 def _accuracy_ground(found: Recommendation) -> str:
     trial, asked = found.evidence, f"you asked for {accuracy_limit(found.limits)}"
-    whole = f"of the {skill(trial.utility)} it has without privacy protection"
+    whole = f"of the {trial.utility.skill} it has without DP"
     if not found.confirmations:
         if trial.least_kept == 0:
             return f"No model was clearly better than guessing; {asked}."
@@ -134,7 +129,7 @@ def _leakage_ground(trial: Trial, limits: Limits) -> str:
 
 
 def _rows_remedy(rows: MoreRows, start: Experiment, limits: Limits) -> str:
-    unit = "people" if start.data.people else "rows"
+    unit = start.data.unit_plural
     now = start.recipe.train_size // len(start.data.classes)
     size = f"{rows.rows_per_class:,} training {unit} per class (now {now:,})"
     at = f"ε = {rows.epsilon:g}, which proves your leakage limit,"

@@ -4,34 +4,30 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from epsilon_lab.engine.aggregation.silos import SimulateSilos
+from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
 from epsilon_lab.engine.aggregation.sources import SHOPPERS, ShopperSilos
-from epsilon_lab.engine.aggregation.tasks import ComparePooling
+from epsilon_lab.engine.aggregation.tasks import POOLING_EPSILONS, USUAL_COLD_ROWS, ComparePooling
 from epsilon_lab.engine.attacks.canary import CanaryAudit
 from epsilon_lab.engine.attacks.details import ExposedRecords, GroupBreakdown
 from epsilon_lab.engine.attacks.tasks import stages
 from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.mobilenet import KERAS_WEIGHTS, Weights
-from epsilon_lab.engine.decision.results import Limits
+from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS
 from epsilon_lab.engine.decision.search import Recommend
+from epsilon_lab.engine.explore.findings import EPSILON_STOPS, across_epsilon, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.report import content as report
-from epsilon_lab.engine.studies import experiments
+from epsilon_lab.engine.report.building import Brief
+from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
-from epsilon_lab.engine.studies.sweep import EPSILON_STOPS, across_epsilon, estimate_tasks
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.tables import audit  # noqa: F401  Its task can be exported, so its kind must be known.
-from epsilon_lab.engine.timing import steps as timing
-from epsilon_lab.engine.timing.cost import TimeCost
+from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import IMAGE_MODELS, Settings
 
 Page = Literal["explore", "audit", "decide", "pooling", "studies", "time"]
-
-_LIMITS = Limits(max_advantage=0.1, min_utility=0.9)
-_POOLING_EPSILONS = (0.01, 0.1, 1.0, 10.0)
 
 
 class Part(NamedTuple):
@@ -55,7 +51,7 @@ class Demo:
         self._studies = [
             kind.on(studied.original.source, studied.settings.replace(recipe=kind.default_recipe))
             for kind in STUDIES.values()
-            if issubclass(kind, experiments.ExperimentStudy) and "studies" in pages
+            if issubclass(kind, ExperimentStudy) and "studies" in pages
         ]
 
     def groundwork(self) -> list[Task[Any]]:
@@ -69,9 +65,9 @@ class Demo:
             for page, step, tasks in (
                 ("explore", "Explore", _explore),
                 ("audit", "Audit", _audit),
-                ("decide", "Decide", lambda experiment: [Recommend.of(experiment, _LIMITS)]),
+                ("decide", "Decide", lambda experiment: [Recommend.of(experiment, EXAMPLE_LIMITS)]),
                 ("decide", "the report", self._report),
-                ("time", "timing", timing.around),
+                ("time", "timing", steps_around),
             ):
                 if page in self._pages:
                     yield self._on(f"{title}: {step}", case, tasks)
@@ -80,7 +76,7 @@ class Demo:
         for study in self._studies:
             yield _fixed(f"Study: {study.title}", [study])._replace(foreseen=partial(study.foreseen, self._lab))
         if "time" in self._pages:
-            yield _fixed("Time cost", [*TimeCost.of_size(full=False).tasks, TimeMultiplier.of_size(full=False)])
+            yield _fixed("Time cost", [TimeMultiplier.of_size(full=False)])
 
     def estimate(self) -> dict[str, float]:
         """Seconds by part. Parts share models, which count towards the first."""
@@ -91,7 +87,7 @@ class Demo:
             seconds[part.title] = max(self._lab.seconds_for(foreseen) - sum(seconds.values()), 0)
         return seconds
 
-    def _on(self, title: str, case: experiments.Case, tasks: Callable[[Experiment], Sequence[Task[Any]]]) -> Part:
+    def _on(self, title: str, case: Case, tasks: Callable[[Experiment], Sequence[Task[Any]]]) -> Part:
         def now() -> Sequence[Task[Any]]:
             card = case.foreseen_card(self._lab)
             return tasks(Experiment(data=card, settings=case.settings)) if card else []
@@ -99,19 +95,19 @@ class Demo:
         return Part(title, now, now)
 
     def _report(self, experiment: Experiment) -> Sequence[Task[Any]]:
-        if Recommend.of(experiment, _LIMITS) in self._lab:
-            return report.Case(experiment, _LIMITS).tasks(self._lab)
+        if Recommend.of(experiment, EXAMPLE_LIMITS) in self._lab:
+            return Brief(experiment, EXAMPLE_LIMITS).tasks(self._lab)
         # Until the search names the run to attack, another one stands in for the estimate.
-        return report.Case(experiment.vary(replicate=1)).tasks(self._lab)
+        return Brief(experiment.vary(replicate=1)).tasks(self._lab)
 
 
 def _fixed(title: str, tasks: Sequence[Task[Any]]) -> Part:
     return Part(title, lambda: tasks, lambda: tasks)
 
 
-def _default_case(name: str) -> experiments.Case:
+def _default_case(name: str) -> Case:
     entry = CATALOGUE[name]
-    return experiments.Case.of(entry.source, Settings.from_user(model=IMAGE_MODELS[0]) if entry.images else Settings())
+    return Case.of(entry.source, Settings.from_user(model=IMAGE_MODELS[0]) if entry.images else Settings())
 
 
 def _explore(experiment: Experiment) -> list[Task[Any]]:
@@ -129,9 +125,11 @@ def _audit(experiment: Experiment) -> list[Task[Any]]:
 
 
 def _pooling() -> list[Task[Any]]:
-    cold_starts = [(SimulateSilos(), 300), *([(ShopperSilos(), 100)] if SHOPPERS.at_hand() else [])]
+    sources: dict[str, Task[Silos]] = {"simulated": SimulateSilos()}
+    if SHOPPERS.at_hand():
+        sources["shoppers"] = ShopperSilos()
     return [
-        ComparePooling(source=source, epsilon=epsilon, cold_start=rows)
-        for source, rows in cold_starts
-        for epsilon in _POOLING_EPSILONS
+        ComparePooling(source=source, epsilon=epsilon, cold_start=USUAL_COLD_ROWS[name])
+        for name, source in sources.items()
+        for epsilon in POOLING_EPSILONS
     ]

@@ -30,7 +30,7 @@ try:
 
     from epsilon_lab.engine.jobs import remote
 except ImportError:
-    raise LabError("A cluster needs Dask. Install it with: pip install 'epsilon-lab[dask]'") from None
+    raise LabError("A cluster needs Dask. Run pip install '.[dask]' in a checkout.") from None
 
 _CONNECT_SECONDS = 10
 _WATCH_SECONDS = 0.3

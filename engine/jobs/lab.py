@@ -12,13 +12,14 @@ from typing import Any, Self
 
 from epsilon_lab.engine.data.downloads import DATA_VARIABLE
 from epsilon_lab.engine.errors import InputError, LabError
+from epsilon_lab.engine.jobs.disk import default_home
 from epsilon_lab.engine.jobs.executor import LOG_NAME
 from epsilon_lab.engine.jobs.graph import survey
 from epsilon_lab.engine.jobs.local import default_workers
 from epsilon_lab.engine.jobs.pace import Pace, cold_start
 from epsilon_lab.engine.jobs.queue import Job, Priority, Queue, job_id
 from epsilon_lab.engine.jobs.scheduler import Scheduler
-from epsilon_lab.engine.jobs.store import Store, default_home
+from epsilon_lab.engine.jobs.store import Store
 from epsilon_lab.engine.jobs.task import R, Results, Task
 
 Tasks = Sequence[Task[Any]]

@@ -16,11 +16,9 @@ import diskcache
 from pydantic import ValidationError
 
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.jobs.disk import default_home, make_private_folder, mind_reserve, require_room
+from epsilon_lab.engine.jobs.disk import make_private_folder, mind_reserve, require_room
 from epsilon_lab.engine.jobs.packing import DamagedError, pack, task_fields, unpack
 from epsilon_lab.engine.jobs.task import R, Results, Task
-
-__all__ = ["Store", "Usage", "default_home", "make_private_folder"]
 
 T = TypeVar("T", bound=Task[Any])
 

@@ -114,6 +114,19 @@ def _read_task(value: Any) -> Task[Any]:
 AnyTask = Annotated[Task[Any], PlainValidator(_read_task), PlainSerializer(_write_task)]
 
 
+class DerivedTask(Task[R], Generic[R]):
+    """Work on the data that another task yields. Deleting that data deletes the result."""
+
+    source: AnyTask
+
+    @property
+    def subject(self) -> str:
+        return self.source.subject
+
+    def needs(self, results: Results) -> Sequence[Task[Any]]:
+        return [self.source]
+
+
 class InMemory(Results):
     """Results held by this process alone, for scripts and tests that need no store or workers."""
 

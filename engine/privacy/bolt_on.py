@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.privacy.logistic import CURVATURE, Floats, Labels, require_bounded, sigmoid
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.privacy.logistic import CURVATURE, Labels, require_bounded, sigmoid
 from epsilon_lab.engine.privacy.norm_noise import ball_noise
 from epsilon_lab.engine.privacy.stream import SecureStream
 

@@ -1,12 +1,10 @@
 """The logistic loss on bounded rows, which both release mechanisms minimise."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Labels = NDArray[np.bool_]
+from epsilon_lab.engine.arrays import Flags, Floats
+
+Labels = Flags
 
 # The loss's second derivative in the logit is at most this.
 CURVATURE = 0.25

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.privacy.logistic import CURVATURE, Floats, Labels, require_bounded, sigmoid
+from epsilon_lab.engine.privacy.logistic import CURVATURE, Labels, require_bounded, sigmoid
 from epsilon_lab.engine.privacy.norm_noise import ball_noise, box_noise
 from epsilon_lab.engine.privacy.stream import SecureStream
 

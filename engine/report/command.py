@@ -7,7 +7,7 @@ from typing import Any
 
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
 from epsilon_lab.engine.data.catalogue import CATALOGUE
-from epsilon_lab.engine.data.features import FromImages
+from epsilon_lab.engine.data.features import original
 from epsilon_lab.engine.data.local import LocalFile, PurchaseLog
 from epsilon_lab.engine.decision.results import Limits
 from epsilon_lab.engine.jobs.task import Results, Task
@@ -27,10 +27,6 @@ def rerun_command(results: Results, experiment: Experiment, limits: Limits | Non
     options += [("shadows", shadows)] if shadows != DEFAULT_SHADOWS else []
     words = [word for name, value in options for word in _words(name, value)]
     return shlex.join(["epsilon-lab", "report", _data_argument(results, source), *words, "--out=report.html"])
-
-
-def original(source: Task[Any]) -> Task[Any]:
-    return source.source if isinstance(source, FromImages) else source
 
 
 def _data_argument(results: Results, source: Task[Any]) -> str:

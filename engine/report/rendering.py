@@ -7,7 +7,6 @@ from typing import Any
 from epsilon_lab.engine import phrases
 from epsilon_lab.engine.attacks.limits import least_favourable
 from epsilon_lab.engine.attacks.results import TITLES
-from epsilon_lab.engine.decision import words as decision_words
 from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.words import REPORTED
 from epsilon_lab.engine.training.settings import TREE_MODELS
@@ -44,4 +43,4 @@ def _template() -> Any:
         "ceiling": phrases.ceiling_points,
     }
     names = {"ATTACKS": TITLES, "MODELS": phrases.MODEL_TITLES, "TREES": TREE_MODELS, "REPORTED": REPORTED}
-    return environment.get_template("report.html", globals={**names, "words": decision_words})
+    return environment.get_template("report.html", globals=names)

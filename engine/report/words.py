@@ -8,9 +8,9 @@ from epsilon_lab.engine.attacks.results import TITLES, Leakage
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.decision import words as decision_words
 from epsilon_lab.engine.decision.results import Recommendation
+from epsilon_lab.engine.explore.findings import Findings
+from epsilon_lab.engine.explore.verdict import verdict
 from epsilon_lab.engine.phrases import listed, points_range
-from epsilon_lab.engine.studies.sweep import Findings
-from epsilon_lab.engine.studies.verdict import verdict
 from epsilon_lab.engine.training.experiment import Experiment
 
 REPORTED = "Reported"

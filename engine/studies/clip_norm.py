@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, variance
 
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import ceiling_points, points
+from epsilon_lab.engine.phrases import at, ceiling_points, points
 from epsilon_lab.engine.records import Interval
-from epsilon_lab.engine.studies.conclusions import any_differ, at
+from epsilon_lab.engine.studies.conclusions import any_differ
 from epsilon_lab.engine.studies.experiments import ExperimentStudy, Row, Run, private_epsilon
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
 from epsilon_lab.engine.studies.study import Line

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import MODEL_TITLES, at_epsilon, ceiling_points, points
+from epsilon_lab.engine.phrases import MODEL_TITLES, at, at_epsilon, ceiling_points, joined, points
 from epsilon_lab.engine.records import Interval
-from epsilon_lab.engine.studies.conclusions import any_differ, at, clearly_above, in_points, joined
+from epsilon_lab.engine.studies.conclusions import any_differ, clearly_above, in_points
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy, Row, Run, private_epsilon
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import IMAGE_MODELS, Model, Settings
@@ -44,7 +44,11 @@ class Summary(ExperimentStudy):
     def conclude(self, rows: Sequence[Row]) -> str:
         plain, private = rows[::2], rows[1::2]
         ranked = sorted(
-            (kept.value, f"{kept.value:.0%} of its {_measure(row)} on {row.data}", row.train_size / row.classes)
+            (
+                kept.value,
+                f"{kept.value:.0%} of its {row.found.utility.skill} on {row.data}",
+                row.train_size / row.classes,
+            )
             for row in private
             if (kept := row.found.utility.kept)
         )
@@ -124,10 +128,6 @@ class RegulariseAndBalance(ExperimentStudy):
             f"{ceiling_points(private.found.ceiling or 1)} points, and accuracy is "
             f"{private.found.utility.accuracy.value:.0%}."
         )
-
-
-def _measure(row: Row) -> str:
-    return "AUC above chance" if row.found.utility.measure == "auc" else "accuracy"
 
 
 def _change(before: Interval, after: Interval) -> str:

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from itertools import permutations
 from statistics import NormalDist
 
+from epsilon_lab.engine.measures.intervals import Z
 from epsilon_lab.engine.phrases import points
 from epsilon_lab.engine.records import Interval
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 def clearly_above(first: Interval, second: Interval, comparisons: int = 1) -> bool:
     """At the 5% level across that many comparisons."""
     margin = math.hypot(first.value - first.low, second.high - second.value)
-    return first.value - second.value > margin * NormalDist().inv_cdf(1 - 0.025 / comparisons) / _Z
+    return first.value - second.value > margin * NormalDist().inv_cdf(1 - 0.025 / comparisons) / Z
 
 
 def any_differ(intervals: Sequence[Interval]) -> bool:
@@ -24,11 +23,3 @@ def any_differ(intervals: Sequence[Interval]) -> bool:
 
 def in_points(advantage: Interval) -> str:
     return f"{points(advantage.value)} points"
-
-
-def at(epsilon: float | None) -> str:
-    return "without DP" if epsilon is None else f"at ε = {epsilon:g}"
-
-
-def joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from epsilon_lab.engine.phrases import duration, points
-from epsilon_lab.engine.studies.conclusions import at, in_points
+from epsilon_lab.engine.phrases import at, duration, points
+from epsilon_lab.engine.studies.conclusions import in_points
 from epsilon_lab.engine.studies.experiments import ExperimentStudy, Row, Run, spread
 from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.training.experiment import Experiment

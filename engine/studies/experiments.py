@@ -10,13 +10,13 @@ from epsilon_lab.engine.attacks.results import TITLES, AttackResult
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
 from epsilon_lab.engine.data.catalogue import DEFAULT, for_model
 from epsilon_lab.engine.data.dataset import DataCard, Dataset, Describe
-from epsilon_lab.engine.data.features import FromImages
+from epsilon_lab.engine.data.features import FromImages, original
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.task import AnyTask, Results, Task
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
 from epsilon_lab.engine.studies.study import Line, Outcome, Study
-from epsilon_lab.engine.studies.verdict import setting
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import RecipeName, Settings
 
@@ -34,7 +34,7 @@ class Case(Record):
     @property
     def original(self) -> Describe:
         """Of the data before any features are extracted, which is quick."""
-        return Describe(source=self.source.source if isinstance(self.source, FromImages) else self.source)
+        return Describe(source=original(self.source))
 
     def foreseen_card(self, results: Results) -> DataCard | None:
         """Good enough to estimate run times while the features are still to be extracted."""
@@ -115,7 +115,7 @@ class ExperimentStudy(Study):
             **spread("accuracy", utility.accuracy),
             "majority_accuracy": utility.majority_accuracy,
             **spread("kept", utility.kept),
-            "kept_measure": utility.measure,
+            "kept_measure": utility.skill,
             "attack": TITLES[attack.name] if attack else None,
             **spread("advantage", attack.advantage if attack else None),
             **spread("precision", attack.precision if attack else None),

@@ -34,11 +34,12 @@ class Measurement(Record):
 
 
 def ceiling_of(experiment: Experiment, results: Results) -> float | None:
-    return results[experiment.calibration].advantage_ceiling if experiment.calibration else None
+    budget = experiment.budget(results)
+    return budget and budget.advantage_ceiling
 
 
 def brief(attack: AttackResult | None) -> AttackResult | None:
-    return attack and attack.model_copy(update={"roc": None, "histogram": None, "per_class": ()})
+    return attack and attack.without_curves().replace(per_class=())
 
 
 class Measure(ExperimentTask[Measurement]):
@@ -48,8 +49,7 @@ class Measure(ExperimentTask[Measurement]):
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        calibration = [self.experiment.calibration] if self.experiment.calibration else []
-        return [*calibration, MeasureUtility(experiment=self.experiment), self._attack(), *self._models()]
+        return [*self.experiment.pricing, MeasureUtility(experiment=self.experiment), self._attack(), *self._models()]
 
     def run(self, results: Results) -> Measurement:
         leakage = results[self._attack()]

@@ -5,11 +5,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.chance import ranks
 from epsilon_lab.engine.attacks.results import ClassResult
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.studies.conclusions import at, in_points, joined
+from epsilon_lab.engine.phrases import at, joined
+from epsilon_lab.engine.studies.conclusions import in_points
 from epsilon_lab.engine.studies.experiments import ExperimentStudy, Row, Run, spread
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
 from epsilon_lab.engine.studies.study import Line
@@ -103,7 +103,7 @@ class RowsPerClass(ExperimentStudy):
         fewest = {epsilon: fewest_useful([row for row in rows if row.epsilon == epsilon]) for epsilon in epsilons}
         enough = [f"{size:,.0f} {at(epsilon)}" for epsilon, size in fewest.items() if size]
         never = [f"{epsilon:g}" for epsilon, size in fewest.items() if not size]
-        goal = f"{USEFUL:.0%} of the no-DP model's {'AUC above chance' if rows[-1].found.utility.auc else 'accuracy'}"
+        goal = f"{USEFUL:.0%} of the no-DP model's {rows[-1].found.utility.skill}"
         if enough:
             answer = f"To keep {goal}, it took {joined(enough)}.".replace(" at ε", " rows per class at ε", 1)
             answer += f" At ε = {joined(never)}, even {rows[-1].x:,.0f} were not enough." if never else ""
@@ -128,8 +128,10 @@ def _tenth(classes: Sequence[ClassResult]) -> int:
 
 def _rank_correlation(first: Sequence[float], second: Sequence[float]) -> tuple[float, bool]:
     """Spearman's, and whether a permutation test finds it at the 5% level."""
-    a, b = (ranked - ranked.mean() for ranked in (ranks(np.array(first, float)), ranks(np.array(second))))
-    if not a.any() or not b.any():
+    from scipy import stats
+
+    if len(set(first)) == 1 or len(set(second)) == 1:
         return 0.0, False
-    shuffled = np.random.default_rng(0).permuted(np.tile(b, (2000, 1)), axis=1) @ a
-    return float(a @ b / np.sqrt((a @ a) * (b @ b))), bool(np.mean(abs(shuffled) >= abs(a @ b) - 1e-12) < 0.05)
+    shuffles = stats.PermutationMethod(n_resamples=2000, rng=np.random.default_rng(0))
+    found = stats.pearsonr(stats.rankdata(first), stats.rankdata(second), method=shuffles)
+    return float(found.statistic), bool(found.pvalue < 0.05)

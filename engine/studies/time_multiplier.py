@@ -1,4 +1,4 @@
-"""The measurements of the Time cost page as a study. It needs no data."""
+"""The DP time multiplier as a study. It needs no data."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from epsilon_lab.engine.timing.steps import TimeStep
 
 
 class TimeMultiplier(Study):
-    title = "DP time multiplier"
+    title = "Time cost"
     question = "How much longer does training take with DP?"
     reported = (
         "The multiplier levels off at 80× near 250,000 parameters. The CNN took 100×, and a dense network of "
@@ -48,7 +48,7 @@ class TimeMultiplier(Study):
         ]
 
     def run(self, results: Results) -> Outcome:
-        note = "Each step is timed against the same compiled step without DP, on this machine, while nothing else runs."
+        note = "One step at batch size 100 is timed against the same code without DP, while nothing else runs here."
         return Outcome(conclusion=self.cost.conclusion(results), table=tuple(self.so_far(results)), notes=(note,))
 
 

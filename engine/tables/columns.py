@@ -1,20 +1,20 @@
 """One column of a user's table: its proposed type, and its cells read as any type."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.options import ColumnType, ReadOptions
 
-Floats = NDArray[np.float64]
 # Numbers or dates are proposed despite a few stray cells, or a few words such as "unknown" in up to a tenth of them.
 _NEARLY_ALL, _MOSTLY, _FEW_WORDS = 0.99, 0.9, 5
 _SAMPLE = 200
@@ -121,13 +121,6 @@ class Column:
         at, texts = self._distinct
         return int(cells.is_missing(texts, cells.MISSING)[at].sum())
 
-    def series(self) -> Any:
-        if self.type == "category":
-            return pd.Categorical.from_codes(self.groups.codes, list(self.groups.names))
-        if self.type == "date":
-            return pd.to_datetime(np.round(self.values() * 86400), unit="s")
-        return pd.array(self.values(), "boolean") if self.type == "boolean" else self.values()
-
     def texts(self, count: int) -> list[str]:
         """The first cells, as the file has them."""
         return [(text or "").strip() for text in self._as_text(self.raw[:count]).to_pylist()]
@@ -180,7 +173,7 @@ class Column:
         )
 
 
-def _likelier(readings: dict[Any, Floats], texts: pa.Array, likely: Any) -> tuple[Floats, Any, str]:
+def _likelier(readings: Mapping[Any, Floats], texts: pa.Array, likely: Any) -> tuple[Floats, Any, str]:
     """The reading that explains more cells, the choice behind it if that mattered, and a cell left in doubt."""
     choices = list(readings.items())
     (first, one), (second, other) = choices[0], choices[-1]

@@ -18,7 +18,7 @@ from epsilon_lab.engine.data.dataset import About, Dataset, Grouping
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.phrases import counted, listed
-from epsilon_lab.engine.tables import cells, findings, roles
+from epsilon_lab.engine.tables import cells, checks, roles
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.table import Table, type_notes
 from epsilon_lab.engine.training.recipes import FEWEST_TRAINING_ROWS
@@ -55,13 +55,13 @@ def import_table(
     present, labels = np.unique(target.groups.codes[rows], return_inverse=True)
     people = None if who is None else np.unique(who.groups.codes[rows], return_inverse=True)[1].astype(np.int32)
     _check_enough(len(present), len(rows) if people is None else len(np.unique(people)), who is not None)
-    if duplicates := findings.count_duplicates([*used, target], rows):
+    if duplicates := checks.count_duplicates([*used, target], rows):
         notes.append(
             f"{counted(duplicates, 'row repeats', 'rows repeat')} another in every column used. Copies are kept; "
             "they can make leakage look smaller."
             + ("" if who else " If they are one person's, choose a person column to protect them together.")
         )
-    if revealing := findings.giveaways(used, rows, labels):
+    if revealing := checks.giveaways(used, rows, labels):
         warnings.append(
             f"The label is given away by {listed([column.name for column in revealing])}. Leave out any column that "
             "is known only afterwards, or accuracy will look better than it can be in use."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from epsilon_lab.engine.jobs.progress import report_progress
-from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.jobs.task import DerivedTask, Results, Task
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.options import ColumnType, ReadOptions
 from epsilon_lab.engine.tables.uploads import ReadUpload
@@ -77,16 +77,12 @@ class Profile(Record):
     encoding: str
 
 
-class ProfileTable(Task[Profile]):
+class ProfileTable(DerivedTask[Profile]):
     """Imports the table without keeping it, so trying out answers does not fill the disk."""
 
     source: ImportTable
 
     local = True
-
-    @property
-    def subject(self) -> str:
-        return self.source.subject
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return self.source.needs(results)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import listed
@@ -14,7 +15,6 @@ from epsilon_lab.engine.tables.columns import Column, natural_order
 from epsilon_lab.engine.tables.table import Table
 from epsilon_lab.engine.training.outputs import Outputs
 
-Floats = NDArray[np.float64]
 _SCORE_COLUMN = re.compile(r"(prob|logit)[_ ]+(.+)", re.IGNORECASE)
 _SUM_SLACK, _MOST_SUM_SLACK = 0.01, 0.25
 _LOWEST_LOGIT = -1e30

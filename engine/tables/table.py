@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -34,10 +33,6 @@ class Table:
     def column(self, name: str) -> Column:
         """Found whatever its letter case and spacing. In a file without a header, 3 stands for "column 3"."""
         return self.columns[find_column([column.name for column in self.columns], name)]
-
-    def frame(self) -> pd.DataFrame:
-        """Columns of float64, category, boolean and datetime64."""
-        return pd.DataFrame({column.name: column.series() for column in self.columns}, copy=False)
 
 
 def read_table(content: bytes, options: ReadOptions | None = None, types: ColumnTypes = ()) -> Table:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.files import trying_to
 from epsilon_lab.engine.jobs.task import AnyTask, R, Results, Task
 from epsilon_lab.engine.records import Array, Record
 from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
@@ -105,12 +106,9 @@ def store_file(lab: "Lab", path: Path) -> Upload:
 
 def read_file(path: Path) -> bytes:
     """For the command line alone: a page must never pass on a path."""
-    try:
+    with trying_to("read", path), path.open("rb") as file:
         limits.check_bytes(path.stat().st_size)
-        with path.open("rb") as file:
-            return file.read() if path.is_file() else file.read(limits.MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {(error.strerror or 'unknown cause').lower()}.") from None
+        return file.read() if path.is_file() else file.read(limits.MOST_BYTES + 1)
 
 
 def printable_name(path: Path) -> str:

@@ -102,7 +102,7 @@ def time_in_turns(runs: Sequence[Callable[[], float]]) -> list[list[float]]:
     return seconds
 
 
-def around(experiment: Experiment) -> list[TimeStep]:
+def steps_around(experiment: Experiment) -> list[TimeStep]:
     """The experiment's own DP step first, then the same step for a smaller and a larger network."""
     recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
     own = TimeStep(

@@ -8,7 +8,7 @@ from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_ser
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
 from epsilon_lab.engine.privacy.calibration import Calibrate
-from epsilon_lab.engine.privacy.plan import Schedule
+from epsilon_lab.engine.privacy.plan import Budget, Schedule
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.architecture import SMALL_CNN, Architecture
 from epsilon_lab.engine.training.outputs import Outputs
@@ -55,6 +55,14 @@ class Experiment(Record):
         )
 
     @property
+    def pricing(self) -> list[Calibrate]:
+        """The calibration as a task's needs, which are none without DP."""
+        return [self.calibration] if self.calibration else []
+
+    def budget(self, results: Results) -> Budget | None:
+        return self.calibration and results[self.calibration]
+
+    @property
     def baseline(self) -> "Experiment":
         """The same model on the same rows, trained well and without DP: what "kept" is measured against."""
         same = self.settings.model_dump(include={"model", "hidden", "train_size", "balance", "design", "seed"})
@@ -88,7 +96,7 @@ class TrainModel(ExperimentTask[Outputs]):
     cold_seconds = 5.0
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [task for task in (self.experiment.data.source, self.experiment.calibration) if task]
+        return [self.experiment.data.source, *self.experiment.pricing]
 
     def run(self, results: Results) -> Outputs:
         from epsilon_lab.engine.training.pipeline import train_and_predict

@@ -9,19 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.attacks.signals import log_odds
+from epsilon_lab.engine.arrays import Flags, Floats
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.encoding import fit_encoder
 from epsilon_lab.engine.data.splits import Split, split
 from epsilon_lab.engine.jobs.task import Results
+from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.privacy.plan import Budget, Plan
 from epsilon_lab.engine.privacy.sampling import RowsByPerson
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.settings import TREE_MODELS
-
-Floats = NDArray[np.float32]
 
 _ROWS_PER_PREDICTION = 4096
 _HEAVIEST_CLASS_WEIGHT = 20
@@ -35,35 +34,32 @@ class TrainedModel(NamedTuple):
         parts = np.array_split(rows, math.ceil(len(rows) / _ROWS_PER_PREDICTION))
         return np.concatenate([self.logits(self.encode(part)) for part in parts])
 
+    def outputs(self, data: Dataset, rows: NDArray[np.intp], member: Flags) -> Outputs:
+        return Outputs(
+            rows=rows.astype(np.int32),
+            labels=data.labels[rows],
+            member=member,
+            logits=self.predict(rows),
+            people=None if data.people is None else data.people[rows],
+        )
+
 
 def train_and_predict(experiment: Experiment, results: Results, shadow: int | None) -> Outputs:
     data: Dataset = results[experiment.data.source]
     rows, member = split_of(experiment, data, shadow)
     started = time.perf_counter()
-    model = train(experiment, data, rows[member], budget_of(experiment, results), shadow=shadow)
+    model = train(experiment, data, rows[member], experiment.budget(results), shadow=shadow)
     seconds = time.perf_counter() - started
     on_target = None
     if shadow is not None and experiment.settings.design == "disjoint":
         target_rows = split_of(experiment, data, None).rows
         on_target = log_odds(model.predict(target_rows), data.labels[target_rows]).astype(np.float32)
-    return Outputs(
-        rows=rows.astype(np.int32),
-        labels=data.labels[rows],
-        member=member,
-        logits=model.predict(rows),
-        people=None if data.people is None else data.people[rows],
-        target_log_odds=on_target,
-        seconds=seconds,
-    )
+    return model.outputs(data, rows, member).replace(target_log_odds=on_target, seconds=seconds)
 
 
 def split_of(experiment: Experiment, data: Dataset, shadow: int | None = None) -> Split:
     recipe = experiment.recipe
     return split(data, train_size=recipe.train_size, design=recipe.design, seed=recipe.seed, shadow=shadow)
-
-
-def budget_of(experiment: Experiment, results: Results) -> Budget | None:
-    return experiment.calibration and results[experiment.calibration]
 
 
 def train(
@@ -121,4 +117,4 @@ def _plan(experiment: Experiment, budget: Budget | None, people: int) -> Plan | 
     pays_for_statistics = experiment.encoder_reads_rows or experiment.settings.balance
     if budget is None or budget.schedule.people != people or (pays_for_statistics and not budget.statistics_noise):
         raise ValueError("The budget was not calibrated for this run.")
-    return Plan(budget=budget, clip=privacy.clip, microbatches=privacy.microbatches)
+    return privacy.plan(budget)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.privacy.plan import Schedule
+from epsilon_lab.engine.privacy.plan import Budget, Plan, Schedule
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.settings import TREE_MODELS, Design, Model, Settings
 
@@ -20,6 +20,9 @@ class Privacy(Record):
     delta: float
     clip: float
     microbatches: int | None = None
+
+    def plan(self, budget: Budget) -> Plan:
+        return Plan(budget=budget, clip=self.clip, microbatches=self.microbatches)
 
 
 class Optimiser(Record):
@@ -128,12 +131,12 @@ def _check_model(settings: Settings, data: DataCard) -> None:
     if settings.model == "cnn" and min(data.input_shape[:2]) < SMALLEST_CNN_IMAGE:
         raise InputError(f"The cnn model needs images at least {SMALLEST_CNN_IMAGE} pixels high and wide.")
     if settings.hidden and settings.model not in ("mlp", "pca-mlp", "cnn"):
-        raise InputError(f"Hidden units cannot be set for the {settings.model} model: choose mlp.")
+        raise InputError("Hidden units cannot be set for this model. Leave them out, or choose the neural network.")
 
 
 def _train_size(settings: Settings, data: DataCard) -> int:
     shares = SHARES_OF_DATA[settings.design]
-    most, unit = data.units // shares, "people" if data.people else "rows"
+    most, unit = data.units // shares, data.unit_plural
     if most < FEWEST_TRAINING_ROWS:
         raise InputError(
             f"The data has only {data.units} {unit}. The {settings.design} design needs at least "

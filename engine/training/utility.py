@@ -6,16 +6,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.attacks.chance import ranks
-from epsilon_lab.engine.attacks.intervals import Z, among, design_effect, rate
-from epsilon_lab.engine.attacks.signals import log_odds
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.measures.intervals import Z, among, design_effect, rate
+from epsilon_lab.engine.measures.logits import log_odds
+from epsilon_lab.engine.measures.ranking import placements
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.training.experiment import ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
-
-# With this share of rows in one class, always naming it scores well, and accuracy says little.
-LOPSIDED = 0.6
 
 
 class Utility(Record):
@@ -30,6 +27,11 @@ class Utility(Record):
     # guessing, and None if the no-DP model is not clearly better than that either.
     kept: Interval | None
 
+    @property
+    def skill(self) -> str:
+        """What `kept` is a share of."""
+        return "accuracy" if self.measure == "accuracy" else "skill at ranking cases"
+
 
 class MeasureUtility(ExperimentTask[Utility]):
     shareable = True
@@ -38,12 +40,16 @@ class MeasureUtility(ExperimentTask[Utility]):
         return [TrainModel(experiment=self.experiment), TrainModel(experiment=self.experiment.baseline)]
 
     def run(self, results: Results) -> Utility:
-        counts = self.experiment.data.class_counts
         model, baseline = (results[task] for task in self.needs(results))
-        return measure_utility(model, baseline, lopsided=max(counts) >= LOPSIDED * sum(counts))
+        return measure_utility(model, baseline, lopsided=is_lopsided(self.experiment.data.class_counts))
 
     def seconds(self) -> float:
         return 0.02
+
+
+def is_lopsided(class_counts: Sequence[int]) -> bool:
+    """With so many rows in one class, always naming it scores well, and accuracy says little."""
+    return max(class_counts) >= 0.6 * sum(class_counts)
 
 
 class _Score(NamedTuple):
@@ -95,10 +101,7 @@ def _auc_above_half(logits: NDArray[Any], labels: NDArray[Any]) -> _Score:
     value, influence = 0.0, np.zeros(len(labels))
     for label in present:
         scores, inside = log_odds(logits, np.full(len(labels), label)), labels == label
-        overall = ranks(scores) * len(scores)
-        above_others, above_class = (
-            (overall[side] - ranks(scores[side]) * side.sum()) / (~side).sum() for side in (inside, ~inside)
-        )
+        above_others, above_class = placements(scores, inside)
         value += above_others.mean()
         influence[inside] += (above_others - above_others.mean()) / inside.mean()
         influence[~inside] -= (above_class - above_class.mean()) / (~inside).mean()

@@ -6,8 +6,8 @@ from scipy.special import log_softmax
 
 from epsilon_lab.engine.attacks.kmeans import kmeans_views
 from epsilon_lab.engine.attacks.leakage import attack_outputs
-from epsilon_lab.engine.attacks.signals import log_odds
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.training.outputs import Outputs
 from support.model_outputs import World, from_odds
 

@@ -3,9 +3,10 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from epsilon_lab.engine.attacks import curves, intervals
+from epsilon_lab.engine.attacks import curves
 from epsilon_lab.engine.attacks.chance import Luck, band_of_largest, rank_p_value
 from epsilon_lab.engine.attacks.choice import choose, deal_folds, strongest, threshold_levels
+from epsilon_lab.engine.measures import intervals
 
 
 def first(count, total):

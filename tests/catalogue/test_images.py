@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from epsilon_lab.engine.data import features, images
-from epsilon_lab.engine.data.catalogue import CATALOGUE, file_source, for_model
+from epsilon_lab.engine.data.catalogue import CATALOGUE, for_model
+from epsilon_lab.engine.data.local import file_source
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.task import InMemory
 

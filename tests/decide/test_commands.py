@@ -10,7 +10,8 @@ from epsilon_lab.engine.demo.imports import WithImports, imported_key
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
-from epsilon_lab.engine.report.content import Case, SignOff, build_report
+from epsilon_lab.engine.report.building import Brief, build_report
+from epsilon_lab.engine.report.content import SignOff
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Settings
 
@@ -109,7 +110,7 @@ def test_a_report_on_imported_results_says_not_to_sign_it(call, server, tmp_path
     call("report", "digits", *QUICK, "--out", tmp_path / "r.json")
     here = Lab(server.home)
     card = here[Describe(source=CATALOGUE["digits"].source)]
-    case = Case(Experiment(data=card, settings=Settings(model="linear", epochs=4)), shadows=4)
+    case = Brief(Experiment(data=card, settings=Settings(model="linear", epochs=4)), shadows=4)
     there = Lab(tmp_path / "other")
     for task in case.tasks(here):
         there.store.put_packed(imported_key(task), pack(task, here[task]))

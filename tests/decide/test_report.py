@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from epsilon_lab.engine.attacks.canary import CanaryResult
-from epsilon_lab.engine.report import words as report_words
+from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.report.command import rerun_command
-from epsilon_lab.engine.studies.sweep import Findings
+from epsilon_lab.engine.report.words import decision
 from support.scripted_search import Script, around
 
 
@@ -24,7 +24,7 @@ def words(*, advantage=0.0, canary_epsilon=0.0, exposed=()):
         guesses=100,
         correct=60,
     )
-    return report_words.decision(found, script.task.experiment, run, canary)
+    return decision(found, script.task.experiment, run, canary)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,7 @@ from scipy import stats
 
 from epsilon_lab.engine.privacy.sampling import RowsByPerson, into_microbatches, poisson_batches
 from epsilon_lab.engine.privacy.stream import SecureStream
-
-
-def stream(seed=0):
-    return SecureStream(seed.to_bytes(16))
+from support.training import stream
 
 
 def batches_of(drawn):

@@ -39,6 +39,15 @@ def continental(frame):
     return csv(frame.assign(income=income), sep=";", date_format="%d.%m.%Y").encode("cp1252")
 
 
+def every_cell(table):
+    return {
+        column.name: [column.groups.names[code] for code in column.groups.codes]
+        if column.type == "category"
+        else column.values().tolist()
+        for column in table.columns
+    }
+
+
 FORMS = {
     "tabs": lambda frame: csv(frame, sep="\t"),
     "decimal comma": lambda frame: csv(frame, sep=";", decimal=","),
@@ -76,11 +85,11 @@ def test_a_file_as_users_save_it_equals_the_clean_one(customers, imported, form)
     assert imported(FORMS[form](customers)).fingerprint() == imported(customers).fingerprint()
 
 
-def test_the_frame_holds_the_values_with_their_types(customers):
-    frame = read_table(continental(customers)).frame()
-    assert [dtype.kind for dtype in frame.dtypes] == list("fOfMbO")
-    for name in customers:
-        assert frame[name].tolist() == customers[name].tolist()
+def test_the_columns_hold_the_values_with_their_types(customers):
+    table = read_table(continental(customers))
+    assert [column.type for column in table.columns] == ["number", "category", "number", "date", "boolean", "category"]
+    days = (customers.joined - pd.Timestamp(0)).dt.days
+    assert every_cell(table) == customers.assign(joined=days).to_dict("list")
 
 
 @pytest.mark.parametrize(
@@ -101,7 +110,7 @@ def test_nothing_is_left_out_silently(customers, imported, form, note):
 @pytest.mark.parametrize("separator", ";\t")
 def test_a_decimal_comma_in_every_column_is_not_taken_for_the_separator(separator):
     table = read_table(("a;b;c\n" + "1,5;2,25;x\n" * 50).replace(";", separator).encode())
-    assert table.frame().drop_duplicates().to_numpy().tolist() == [[1.5, 2.25, "x"]]
+    assert every_cell(table) == {"a": [1.5] * 50, "b": [2.25] * 50, "c": ["x"] * 50}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
@@ -177,7 +186,7 @@ class Explodes:
 )
 def test_a_bad_file_is_refused_with_its_cause(file, cause):
     with pytest.raises(InputError, match=cause):
-        read_table(file).frame()
+        every_cell(read_table(file))
 
 
 def test_damage_anywhere_in_a_file_is_never_a_crash(customers):
@@ -187,7 +196,7 @@ def test_damage_anywhere_in_a_file_is_never_a_crash(customers):
             damaged = np.frombuffer(file, np.uint8).copy()
             damaged[random.integers(len(file), size=3)] = random.integers(256, size=3)
             try:
-                assert len(read_table(damaged.tobytes()).frame()) > 100
+                assert min(map(len, every_cell(read_table(damaged.tobytes())).values())) > 100
             except InputError:
                 refused += 1
     assert refused

@@ -14,10 +14,10 @@ from epsilon_lab.engine.demo import transfer as demo_file
 from epsilon_lab.engine.demo.imports import WithImports
 from epsilon_lab.engine.demo.transfer import export_results, import_results, remove_imports
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.explore.findings import estimate_tasks, findings
 from epsilon_lab.engine.jobs.graph import survey
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import KINDS, InMemory
-from epsilon_lab.engine.studies.sweep import estimate_tasks, findings
 from epsilon_lab.engine.tables.stored import delete_holding, holdings, saved_datasets
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable

@@ -7,19 +7,18 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.details import GroupBreakdown
 from epsilon_lab.engine.attacks.results import GroupResult, Leakage
-from epsilon_lab.engine.attacks.sentences import accuracy_sentence, exposure_sentence, most_exposed_first
+from epsilon_lab.engine.attacks.sentences import accuracy_sentence, exposure_order, exposure_sentence
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import choices, figures
-from epsilon_lab.ui.figures import Rows, interval_cells
+from epsilon_lab.ui.figures import MOST_NAMED, Rows, interval_cells
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows
 from epsilon_lab.ui.text import TERMS, plain
 
 _BY_CLASS = "(class)"
-_CROWDED = 30
 
 
 def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
@@ -39,7 +38,7 @@ def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
     follow(lab, [task], "Comparing groups", key="groups", button="Compare groups", priority=Priority.QUICK)
     if (breakdown := lab.get(task)) is None:
         return
-    groups = most_exposed_first(breakdown)
+    groups = sorted(breakdown.groups, key=lambda group: exposure_order(group.leakage))
     with_dp, kind = experiment.recipe.privacy is not None, "Group" if column else "Class"
     as_classes = {"per_class": [group.leakage for group in groups], "max_class_chance": breakdown.max_chance}
     exposure = per_class_figure(leakage.headline.model_copy(update=as_classes), figures.ATTACK)
@@ -49,13 +48,13 @@ def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
         st.caption(plain(accuracy_sentence(breakdown, kind.lower(), with_dp=with_dp)))
         figures.draw(accuracy_figure(groups, with_dp).update_xaxes(exposure.layout.xaxis), key="group-accuracy")
     with right:
-        st.caption(plain(exposure_sentence(breakdown)))
+        st.caption(plain(exposure_sentence([group.leakage for group in groups])))
         figures.draw(exposure, key="group-leakage")
     figures.download(group_rows(groups, kind), key="groups")
 
 
 def accuracy_figure(groups: Sequence[GroupResult], with_dp: bool) -> go.Figure:
-    plot, crowded = figures.figure("", "Accuracy, %", height=300), len(groups) > _CROWDED
+    plot, crowded = figures.figure("", "Accuracy, %", height=300), len(groups) > MOST_NAMED
     series = [("This model", figures.UTILITY, "circle", [group.accuracy for group in groups])]
     if with_dp:
         series.append((NO_DP, figures.NEUTRAL, "diamond", [group.no_dp_accuracy for group in groups]))

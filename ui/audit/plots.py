@@ -5,17 +5,17 @@ from itertools import pairwise
 
 import plotly.graph_objects as go
 
-from epsilon_lab.engine.attacks.intervals import wilson
 from epsilon_lab.engine.attacks.results import TITLES, AttackResult, Histogram, Leakage
+from epsilon_lab.engine.measures.intervals import wilson
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import Rows, interval_cells
+from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, Rows, interval_cells
 
 _DASHES = {"shokri": "dash", "loss": "dot", "lira": "longdash", "rmia": "dashdot", "combined": "solid"}
 _HEIGHT = 310
 
 
 def attacks_figure(leakage: Leakage, ceiling: float | None) -> go.Figure:
-    plot = figures.figure("Advantage, points", "", height=_HEIGHT)
+    plot = figures.figure(ADVANTAGE_TITLE, "", height=_HEIGHT)
     attacks = list(leakage.attacks.values())
     chances = [100 * attack.chance for attack in attacks]
     plot.add_bar(
@@ -33,11 +33,11 @@ def attacks_figure(leakage: Leakage, ceiling: float | None) -> go.Figure:
         plot.add_scatter(
             y=[TITLES[attack.name]],
             **figures.with_intervals([attack.advantage], scale=100, axis="x"),
-            name="Best on other records",
+            name="Strongest attack",
             showlegend=strongest,
             mode="markers",
             marker={"size": 10, "color": _colour(attack, strongest)},
-            hovertemplate="%{y}: %{x:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})<extra></extra>",
+            hovertemplate="%{y}: " + WITH_RANGE + "<extra></extra>",
         )
     if ceiling is not None:
         line = {"color": figures.CEILING, "width": 2}
@@ -82,8 +82,7 @@ def roc_figure(leakage: Leakage) -> go.Figure:
     draws = leakage.members * leakage.non_members / rows * (leakage.people or rows) / rows
     luck = [wilson(rate, draws) for rate in rates]
     below, above = [max(end.low, 10**lowest) for end in luck], [end.high for end in luck]
-    band = {"fill": "toself", "fillcolor": figures.CHANCE, "mode": "none", "hoverinfo": "skip"}
-    plot.add_scatter(x=[*rates, *rates[::-1]], y=[*above, *below[::-1]], name="Chance", **band)
+    figures.add_chance_band(plot, rates, below, above)
     for attack in leakage.scored:
         assert attack.roc
         strongest = attack.name == leakage.headline.name

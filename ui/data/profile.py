@@ -8,13 +8,12 @@ from epsilon_lab.engine.tables.inspection import Profile
 from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE, FEWEST_TRAINING_ROWS
-from epsilon_lab.engine.training.utility import LOPSIDED
+from epsilon_lab.engine.training.utility import is_lopsided
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.controls import own_data_choice
-from epsilon_lab.ui.page import PAGES
+from epsilon_lab.ui.figures import MOST_NAMED
+from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.text import plain
-
-_MOST_NAMED, _LONGEST_NAME = 20, 16
 
 
 def profile_sentence(source: ImportTable, profile: Profile) -> tuple[str, str]:
@@ -69,8 +68,8 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
         save_dataset(lab, source)
         listed_as = next(name for name, saved in saved_datasets(lab).items() if saved == source)
         choices.reset()
-        choices.choose(data=own_data_choice(listed_as), train_size=None if size == default else size)
-        st.switch_page(PAGES["Explore" if explore else "Decide"])
+        train_size = None if size == default else size
+        go_to("Explore" if explore else "Decide", data=own_data_choice(listed_as), train_size=train_size)
     st.caption(
         f"Experiments will train on {size:,} of your {units:,} {unit}"
         + (f"; you can raise that to {most:,}" if size < most else "")
@@ -83,13 +82,13 @@ def _classes(profile: Profile) -> None:
     (largest, most), (smallest, fewest) = ranked[0], ranked[-1]
     st.subheader("Rows per class", anchor=False, help="Classes with few rows lose the most accuracy under DP.")
     sentence = f"Of {len(ranked):,} classes the smallest, “{smallest}”, has {counted(fewest, 'row')}."
-    if most >= LOPSIDED * profile.rows:
+    if is_lopsided(profile.class_counts):
         sentence += (
             f" Always guessing “{largest}” is right {most / profile.rows:.0%} of the time, so models are judged by "
             "how well they rank cases."
         )
     st.caption(plain(sentence))
-    names = [name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…" for name, _ in ranked]
+    names = [name for name, _ in ranked]
     rows = [{"Class": name, "Rows": count} for name, count in ranked]
     _bars("Class, largest first", "Rows", names, [count for _, count in ranked], rows, key="rows-per-class")
 
@@ -109,7 +108,7 @@ def _rows_per_person(profile: Profile) -> None:
 
 
 def _bars(x_title: str, y_title: str, names: list[str], counts: list[int], rows: figures.Rows, *, key: str) -> None:
-    places, labels = list(range(len(names))), [figures.label(name) for name in names]
+    places, labels = list(range(len(names))), [figures.short_label(name) for name in names]
     plot = figures.figure(x_title, y_title, height=200)
     plot.add_bar(
         x=places,
@@ -118,5 +117,5 @@ def _bars(x_title: str, y_title: str, names: list[str], counts: list[int], rows:
         marker={"color": figures.NEUTRAL, "line": {"width": 0}},
         hovertemplate="%{customdata}: %{y:,}<extra></extra>",
     )
-    plot.update_xaxes(tickvals=places, ticktext=labels, showticklabels=len(names) <= _MOST_NAMED)
+    plot.update_xaxes(tickvals=places, ticktext=labels, showticklabels=len(names) <= MOST_NAMED)
     figures.show(plot.update_layout(showlegend=False), rows, key=key)

@@ -7,9 +7,9 @@ import streamlit as st
 from epsilon_lab.engine.decision import pins
 from epsilon_lab.engine.decision.runs import differences, findings_with, trained_on
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.explore.findings import Findings, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.phrases import MODEL_TITLES, NO_DP, ceiling_points, percent_range, points_range
-from epsilon_lab.engine.studies.sweep import Findings, estimate_tasks
+from epsilon_lab.engine.phrases import MODEL_TITLES, ceiling_points, percent_range, points_range, privacy_name
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.jobs import follow
@@ -75,8 +75,7 @@ def _titles(experiments: list[Experiment], start: Experiment) -> dict[Experiment
     titles: dict[Experiment, str] = {}
     seen: Counter[str] = Counter()
     for each in experiments:
-        epsilon = each.settings.epsilon
-        title = ", ".join([f"ε = {epsilon:g}" if epsilon else NO_DP, *differences(each, start)])
+        title = ", ".join([privacy_name(each.settings.epsilon), *differences(each, start)])
         seen[title] += 1
         titles[each] = title if seen[title] == 1 else f"{title} ({seen[title]})"
     return titles

@@ -10,10 +10,9 @@ from epsilon_lab.engine.decision.runs import differences
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import STAGE_TITLES
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import epsilon_position, interval_cells
-from epsilon_lab.ui.tradeoff import EPSILON_TITLE
+from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, WITH_RANGE, epsilon_position, interval_cells
 
-_HOVER = "%{text}<br>%{y:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})<extra></extra>"
+_HOVER = "%{text}<br>" + WITH_RANGE + "<extra></extra>"
 # Runs at one epsilon stand a little apart, so that their intervals can be told from each other.
 _ASIDE = 0.035
 _TICKS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)
@@ -22,7 +21,7 @@ _TICKS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)
 def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | None) -> go.Figure:
     """Accuracy above and leakage below, on one epsilon axis."""
     trials = sorted(trials, key=lambda trial: trial.epsilon)
-    plot = figures.figure(EPSILON_TITLE, "Leakage, points", height=470)
+    plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=470)
     upper = {"domain": [0.5, 1], "title": {"text": "Accuracy kept, %", "standoff": 8}, "fixedrange": True}
     plot.update_layout(yaxis_domain=[0, 0.43], yaxis2={**upper, "anchor": "x", "range": [-3, 108]})
     plot.update_layout(margin_l=60, yaxis_title_standoff=16).update_xaxes(
@@ -81,14 +80,8 @@ def _kept(plot: go.Figure, search: Recommend, trials: Sequence[Trial], name: str
 
 
 def _leakage(plot: go.Figure, search: Recommend, own: Sequence[Trial], attacked: Sequence[Trial]) -> None:
-    plot.add_scatter(
-        x=[epsilon_position(trial.epsilon) for trial in own],
-        y=[100 * trial.budget.advantage_ceiling for trial in own],
-        name="Ceiling",
-        mode="lines",
-        line={"color": figures.CEILING, "width": 2.5},
-        hovertemplate="No attack can pass %{y:.1f} points<extra></extra>",
-    )
+    ceilings = [100 * trial.budget.advantage_ceiling for trial in own]
+    figures.add_ceiling(plot, [epsilon_position(trial.epsilon) for trial in own], ceilings)
     advantages = [trial.advantage for trial in attacked if trial.advantage]
     plot.add_scatter(
         x=[epsilon_position(trial.epsilon) for trial in attacked],
@@ -104,8 +97,7 @@ def _leakage(plot: go.Figure, search: Recommend, own: Sequence[Trial], attacked:
 
 
 def _limit(plot: go.Figure, axis: str, limit: float, words: str) -> None:
-    line = {"color": figures.NEUTRAL, "width": 1.5, "dash": "dash"}
-    plot.add_shape(type="line", x0=0, x1=1, xref="paper", y0=100 * limit, y1=100 * limit, yref=axis, line=line)
+    figures.level_line(plot, 100 * limit, axis=axis)
     plot.add_annotation(
         x=0,
         xref="paper",

@@ -3,24 +3,25 @@
 import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.report.content import LONGEST_PURPOSE, LONGEST_REVIEWER, Case, Report, SignOff, build_report
+from epsilon_lab.engine.report.building import Brief, build_report
+from epsilon_lab.engine.report.content import LONGEST_PURPOSE, LONGEST_REVIEWER, Report, SignOff
 from epsilon_lab.engine.report.rendering import to_html, to_json
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import plain
 
 
-def report_section(lab: Lab, case: Case) -> Report | None:
+def report_section(lab: Lab, brief: Brief) -> Report | None:
     """The form and the downloads never show together, so a file cannot miss what was typed a moment before."""
     st.subheader("3\\. Get the report", anchor=False)
     # Kept out of the address, which gets shared and logged.
     sign_off = st.session_state.get("sign-off", SignOff())
-    if st.session_state.get("report-for") != case:
-        _form(case, sign_off)
+    if st.session_state.get("report-for") != brief:
+        _form(brief, sign_off)
         return None
     with st.container(border=True):
         st.text(f"Purpose: {sign_off.purpose or 'not stated'}\nReviewer: {sign_off.reviewer or 'not stated'}")
-        ready = follow(lab, case.tasks(lab), "Running every attack for the report", key="report", start="at once")
-        report = build_report(lab, case, sign_off) if ready else None
+        ready = follow(lab, brief.tasks(lab), "Running every attack for the report", key="report", start="at once")
+        report = build_report(lab, brief, sign_off) if ready else None
         for caution in report.decision.cautions if report else ():
             st.warning(plain(caution))
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -34,10 +35,10 @@ def report_section(lab: Lab, case: Case) -> Report | None:
     return report
 
 
-def _form(case: Case, sign_off: SignOff) -> None:
+def _form(brief: Brief, sign_off: SignOff) -> None:
     def submit() -> None:
         typed = st.session_state["purpose"][:LONGEST_PURPOSE], st.session_state["reviewer"][:LONGEST_REVIEWER]
-        st.session_state.update({"sign-off": SignOff.typed(*typed), "report-for": case})
+        st.session_state.update({"sign-off": SignOff.typed(*typed), "report-for": brief})
 
     with st.form("report"):
         left, right = st.columns([2, 1])

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from epsilon_lab.engine.decision import words
-from epsilon_lab.engine.decision.results import Limits, Recommendation, Trial
+from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, Limits, Recommendation, Trial
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
@@ -26,24 +26,29 @@ _PROOF = (
 
 def limit_controls() -> Limits:
     st.subheader("1\\. Set your limits", anchor=False)
-    leakage = _limit("max_leakage", "Most leakage you accept, in points", f"{TERMS['member']} {TERMS['advantage']}", 10)
+    leakage = _limit(
+        "max_leakage",
+        "Most leakage you accept, in points of advantage",
+        f"{TERMS['member']} {TERMS['advantage']}",
+        EXAMPLE_LIMITS.max_advantage,
+    )
     wrongly = min(20, 100 - leakage)
     st.caption(
         f"An attacker tries to tell who was in your data. If they wrongly flag {wrongly:g} of every 100 who were not, "
         f"they may flag at most {wrongly + leakage:g} of every 100 who were (the “members”)."
     )
     help = (
-        "Privacy protection adds noise, which costs accuracy. Where one outcome is far more common than the others, "
+        "DP adds noise, which costs accuracy. Where one outcome is far more common than the others, "
         "the model's skill at ranking cases (its AUC above guessing) is used instead."
     )
-    accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", help, 90)
-    st.caption(f"The model must do at least {accuracy:g}% as well as it would without privacy protection.")
+    accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", help, EXAMPLE_LIMITS.min_utility)
+    st.caption(f"The model must do at least {accuracy:g}% as well as it would without DP.")
     return Limits(max_advantage=round(leakage / 100, 10), min_utility=round(accuracy / 100, 10))
 
 
-def _limit(name: str, title: str, help: str, default: float) -> float:
+def _limit(name: str, title: str, help: str, default_share: float) -> float:
     try:
-        value = float(choices.get(name) or default)
+        value = float(choices.get(name) or 100 * default_share)
     except ValueError:
         value = -1
     usable = 0 <= value <= 100

@@ -7,8 +7,8 @@ import streamlit as st
 from epsilon_lab.engine.report.words import rounded_up, worst_risk
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.choices import as_text, bound
+from epsilon_lab.ui.figures import EPSILON_TITLE
 from epsilon_lab.ui.text import TERMS
-from epsilon_lab.ui.tradeoff import EPSILON_TITLE
 
 _EPSILONS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 _RISKS = (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)  # Per cent.

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from epsilon_lab.engine.attacks.intervals import wilson
+from epsilon_lab.engine.measures.intervals import wilson
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.choices import bound

@@ -8,8 +8,7 @@ import plotly.graph_objects as go
 
 from epsilon_lab.engine.aggregation.results import TITLES, ClientResult, Comparison, Outcome
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import NEUTRAL, UTILITY, interval_cells, with_intervals
-from epsilon_lab.ui.tradeoff import EPSILON_TITLE
+from epsilon_lab.ui.figures import EPSILON_TITLE, NEUTRAL, UTILITY, interval_cells, with_intervals
 
 _LIFT_TITLE = "AUC over the own model, %"
 _OUTCOMES: dict[Outcome, str] = {"gains": "triangle-up", "no clear change": "circle-open", "loses": "x"}
@@ -46,7 +45,7 @@ def clients_figure(found: Comparison) -> go.Figure:
     for outcome, symbol in _OUTCOMES.items():
         add(found.who(outcome), "recommended", f"Pooled: {outcome}", 0.14, color=UTILITY, size=9, symbol=symbol)
     ticks = list(range(0, len(clients), 1 + len(clients) // 41))
-    names = [figures.label(name if len(name := clients[at].name) <= 16 else f"{name[:15]}…") for at in ticks]
+    names = [figures.short_label(clients[at].name) for at in ticks]
     angle = -60 if len(ticks) > 6 else 0
     return plot.update_xaxes(
         tickvals=ticks, ticktext=names, tickangle=angle, zeroline=False, range=[-0.6, len(clients) - 0.4]
@@ -111,7 +110,7 @@ def epsilon_figure(runs: Sequence[Comparison], chosen: float) -> go.Figure:
 
 
 def roc_figure(client: ClientResult) -> go.Figure:
-    plot = figures.figure("False alarms, % of non-cases", "Cases found, %")
+    plot = figures.figure("False positives, % of non-cases", "Cases found, %")
     plot.add_shape(type="line", x0=0, y0=0, x1=100, y1=100, line={"color": figures.CHANCE, "width": 4}, layer="below")
     for method, line in _LINES.items():
         found = 100 * np.array(client.scores[method].roc)
@@ -120,7 +119,7 @@ def roc_figure(client: ClientResult) -> go.Figure:
             y=found,
             name=_short(method),
             line=line,
-            hovertemplate="Finds %{y:.0f}% with %{x:.0f}% false alarms",
+            hovertemplate="Finds %{y:.0f}% with %{x:.0f}% false positives",
         )
     return plot.update_xaxes(range=[0, 100]).update_yaxes(range=[0, 102])
 

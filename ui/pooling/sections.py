@@ -4,11 +4,11 @@ import streamlit as st
 
 from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES
 from epsilon_lab.engine.aggregation.results import Comparison
-from epsilon_lab.engine.aggregation.tasks import ComparePooling
+from epsilon_lab.engine.aggregation.tasks import POOLING_EPSILONS, ComparePooling
 from epsilon_lab.engine.aggregation.verdict import coverage, epsilon_advice
+from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
-from epsilon_lab.engine.studies.sweep import EPSILON_STOPS
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.pooling import plots
@@ -20,7 +20,6 @@ HOW_IT_WORKS = (
     "own rows, and is tested on rows that no model has seen."
 )
 AUC_IN_BRIEF = "AUC rates a model's predictions from 0.5, guessing, to 1, perfect."
-SWEEP = (0.01, 0.1, 1.0, 10.0)
 
 _AUC = (
     "AUC is how often a model ranks a random case above a random non-case, among rows that no model was trained on. "
@@ -55,7 +54,7 @@ def epsilon_section(lab: Lab, task: ComparePooling, found: Comparison) -> None:
     )
     st.subheader("At what epsilon", help=help, anchor=False)
     body = st.container()
-    sweep = [task.replace(epsilon=epsilon) for epsilon in SWEEP]
+    sweep = [task.replace(epsilon=epsilon) for epsilon in POOLING_EPSILONS]
     follow(lab, sweep, "Trying other epsilons", key="pool-sweep", button="Try other epsilons", priority=Priority.IDLE)
     stored = (found if stop == task.epsilon else lab.get(task.replace(epsilon=stop)) for stop in EPSILON_STOPS)
     runs = [run for run in stored if run]
@@ -75,7 +74,7 @@ def size_section(found: Comparison) -> None:
 
 
 def roc_section(found: Comparison) -> None:
-    help = "ROC curves: how many cases a model finds for each level of false alarms. The diagonal is guessing."
+    help = "ROC curves: how many cases a model finds for each level of false positives. The diagonal is guessing."
     st.subheader("One client in detail", help=help, anchor=False)
     clients = {client.name: client for client in plots.measured(found)}
     client = clients[st.selectbox("Client", list(clients), label_visibility="collapsed")]

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import plotly.graph_objects as go
 
-from epsilon_lab.engine.phrases import epsilon_label
+from epsilon_lab.engine.phrases import epsilon_label, privacy_name
 from epsilon_lab.engine.studies import clip_norm, comparisons, estimate_check, real_world, sizes
 from epsilon_lab.engine.studies.experiments import ExperimentStudy
 from epsilon_lab.engine.studies.study import Line, Study
 from epsilon_lab.ui import figures
+from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE
 from epsilon_lab.ui.studies import marks
-from epsilon_lab.ui.studies.marks import ACCURACY, ADVANTAGE, Plot, Table, add_measured, blank, by, cells, percents
+from epsilon_lab.ui.studies.marks import ACCURACY, Plot, Table, add_measured, blank, by, cells, percents
 from epsilon_lab.ui.text import TERMS
-from epsilon_lab.ui.tradeoff import EPSILON_TITLE
 
 _LEAKAGE = f"{TERMS['member']} {TERMS['advantage']}"
 _LARGEST = f"The advantage in the class where it is highest. Chance: {TERMS['chance']}"
@@ -39,7 +39,7 @@ def _cost_and_leak(table: Table, across: str, leak: str) -> list[Plot]:
 
 
 def _beside_no_dp(table: Table, across: str, column: str, colour: str) -> go.Figure:
-    plot = blank("", ACCURACY if column == "accuracy" else ADVANTAGE)
+    plot = blank("", ACCURACY if column == "accuracy" else ADVANTAGE_TITLE)
     x = marks.places(plot, table, lambda line: str(line[across]))
     if column == "accuracy":
         marks.add_guessing(plot, x, table)
@@ -50,7 +50,7 @@ def _beside_no_dp(table: Table, across: str, column: str, colour: str) -> go.Fig
         marks.add_chance(plot, x, table, "max_class_chance")
     for epsilon, lines in by(table, "epsilon").items():
         beside = [x[table.index(line)] + (0.12 if epsilon else -0.12) for line in lines]
-        style = {"name": marks.privacy_name(epsilon), "marker": {"symbol": "circle" if epsilon else "square"}}
+        style = {"name": privacy_name(epsilon), "marker": {"symbol": "circle" if epsilon else "square"}}
         add_measured(plot, beside, lines, column, colour if epsilon else figures.NEUTRAL, **style)
     return plot
 
@@ -59,7 +59,7 @@ def _epochs(table: Table, leak: str) -> list[Plot]:
     drawn = []
     for title, help, column, y_title, colour in (
         ("Accuracy", TERMS["accuracy"], "accuracy", ACCURACY, figures.UTILITY),
-        ("Leakage", _LEAKAGE, "advantage", ADVANTAGE, leak),
+        ("Leakage", _LEAKAGE, "advantage", ADVANTAGE_TITLE, leak),
         ("The attack's precision", _PRECISION, "precision", "Precision, %", leak),
     ):
         plot = blank(EPSILON_TITLE, y_title)
@@ -77,7 +77,7 @@ def _epochs(table: Table, leak: str) -> list[Plot]:
         drawn.append(Plot(title, help, plot))
     marks.add_guessing(drawn[0].figure, [1], table[:1], half_width=4)
     marks.add_bounds_across_epsilon(drawn[1].figure, table)
-    drawn[2].figure.add_hline(50, line={"color": figures.NEUTRAL, "dash": "dash", "width": 1})
+    figures.level_line(drawn[2].figure, 50)
     return drawn
 
 
@@ -85,7 +85,7 @@ def _class_sizes(table: Table, leak: str) -> list[Plot]:
     ordered = sorted(table, key=lambda line: cells([line], "training_rows"))
     bars, dots = (
         blank("Class, from smallest to largest", "Training rows"),
-        blank("Training rows in the class", ADVANTAGE),
+        blank("Training rows in the class", ADVANTAGE_TITLE),
     )
     for marked, name, colour in ((False, "Other classes", figures.NEUTRAL), (True, "Most exposed", leak)):
         shown = {place: line for place, line in enumerate(ordered) if line["most_exposed"] == marked}
@@ -102,7 +102,7 @@ def _class_sizes(table: Table, leak: str) -> list[Plot]:
 
 
 def _clip_norm(table: Table, leak: str) -> list[Plot]:
-    accuracy, advantage = blank("Clip norm", ACCURACY), blank("Clip norm", ADVANTAGE)
+    accuracy, advantage = blank("Clip norm", ACCURACY), blank("Clip norm", ADVANTAGE_TITLE)
     for plot in (accuracy, advantage):
         x = marks.places(plot, table, lambda line: f"{line['clip_norm']:g}")
     marks.add_chance(advantage, x, table)
@@ -118,7 +118,9 @@ def _clip_norm(table: Table, leak: str) -> list[Plot]:
 
 def _kmeans(table: Table, leak: str) -> list[Plot]:
     table = sorted(table, key=lambda line: line["epsilon"] or math.inf)
-    overall, largest, seconds = (blank("Epsilon (ε)", title) for title in (ADVANTAGE, ADVANTAGE, "Training, seconds"))
+    overall, largest, seconds = (
+        blank("Epsilon (ε)", title) for title in (ADVANTAGE_TITLE, ADVANTAGE_TITLE, "Training, seconds")
+    )
     for plot in (overall, largest, seconds):
         x = marks.places(plot, table, lambda line: epsilon_label(*cells([line], "epsilon")))
     for plot, column, chance in (
@@ -139,7 +141,7 @@ def _kmeans(table: Table, leak: str) -> list[Plot]:
 
 
 def _real_world(table: Table, leak: str) -> list[Plot]:
-    reached, advantage = blank("Confidence reached, %", "Searches, %"), blank("", ADVANTAGE)
+    reached, advantage = blank("Confidence reached, %", "Searches, %"), blank("", ADVANTAGE_TITLE)
     for line, dash in zip(table, ("solid", "solid", "dot", "dashdot", "longdash"), strict=False):
         shares = {float(name.rpartition("_")[2]): cell for name, cell in line.items() if name.startswith("share_from_")}
         reached.add_scatter(
@@ -170,10 +172,10 @@ def _rows_per_class(table: Table, leak: str) -> list[Plot]:
     def leaked(line: Line) -> str:
         return f"<b>{percents([line], 'advantage')[0]:.1f}</b>" if line["leak_detected"] else "none<br>detected"
 
-    measure = "AUC above chance" if table[0]["kept_measure"] == "auc" else "Accuracy"
+    measure = str(table[0]["kept_measure"]).capitalize()
     return [
         Plot(f"{measure} kept (✓ clearly over {sizes.USEFUL:.0%})", _KEPT, _map(table, "kept", figures.UTILITY, kept)),
-        Plot("Leakage, points", _LEAKAGE, _map(table, "advantage", leak, leaked)),
+        Plot("Leakage: advantage, points", _LEAKAGE, _map(table, "advantage", leak, leaked)),
     ]
 
 

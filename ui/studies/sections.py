@@ -13,8 +13,9 @@ from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.studies.study import Line, Outcome, Study
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.training.settings import RecipeName
-from epsilon_lab.ui import choices, controls, figures, time_cost
+from epsilon_lab.ui import choices, controls, figures
 from epsilon_lab.ui.jobs import follow, start_button
+from epsilon_lab.ui.studies import time_cost
 from epsilon_lab.ui.studies.marks import Plot
 from epsilon_lab.ui.studies.plots import plots
 from epsilon_lab.ui.text import TERMS, answer, plain
@@ -25,7 +26,7 @@ _SIZES = ("quick", "full")
 
 def study_controls(lab: Lab) -> Study:
     """Fill the sidebar."""
-    with controls.resettable(), st.sidebar:
+    with choices.resettable(), st.sidebar:
         name = choices.one_of("study", list(STUDIES), "summary", title="The study")
         st.selectbox("Study", STUDIES, format_func=lambda name: STUDIES[name].title, **choices.bound("study", name))
         help = "Quick tries fewer settings, mostly with the quick estimate of leakage. Full runs every attack."
@@ -87,9 +88,7 @@ def _rerun_on_news(lab: Lab, study: Study, lines_drawn: int) -> None:
 
 def _draw(lab: Lab, study: Study, table: Sequence[Line]) -> None:
     if isinstance(study, TimeMultiplier):
-        for section, column in zip((time_cost.by_size, time_cost.convolutions), st.columns([3, 2]), strict=True):
-            with column:
-                section(lab, study.cost)
+        time_cost.draw(lab, study.cost)
     elif isinstance(study, ExperimentStudy):
         _side_by_side(plots(study, table))
         figures.download(table, key=study.title.lower().replace(" ", "-"))

@@ -6,21 +6,27 @@ from playwright.sync_api import expect
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.records import Interval
-from epsilon_lab.engine.timing.cost import TimeCost
+from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.timing.peers import time_peer
 from epsilon_lab.engine.timing.steps import Timing, grid
 
 
-def test_the_page_reads_its_answer_from_the_stored_timings(page, server):
-    lab, study = Lab(server.home), TimeCost.of_size(full=False)
-    ratios = {study.ours[0]: 1.2, study.ours[-1]: 1.7, study.plain[-1]: 40, study.cnn[0]: 2.5}
+def test_the_study_reads_its_answer_from_the_stored_timings(page, server):
+    lab, study = Lab(server.home), TimeMultiplier.of_size(full=False)
+    cost = study.cost
+    ratios = dict.fromkeys(cost.tasks, 1.5) | {
+        cost.ours[0]: 1.2,
+        cost.ours[-1]: 1.7,
+        cost.plain[-1]: 40,
+        cost.cnn[0]: 2.5,
+    }
     for step, ratio in ratios.items():
         lab.put(step, Timing(dp_seconds=ratio, no_dp_seconds=1, multiplier=Interval(value=ratio, low=1, high=50)))
-    page.goto("/speed")
+    page.goto("/studies?study=time-multiplier")
+    page.get_by_role("button", name="Run the study").click()
     expect(page.locator(".answer")).to_contain_text("1.2 to 1.7 times as long with DP, and 2.5 times for the conv")
-    expect(page.locator(".st-key-plot-time-by-size .legend")).to_contain_text("Plain per-example method")
-    expect(page.get_by_role("button", name="Measure")).to_be_visible()
-    lab.store.delete(*(step.key for step in ratios))
+    expect(page.locator(".st-key-plot-time-by-size .legend").last).to_contain_text("Plain per-example method")
+    lab.store.delete(study.key, *(step.key for step in ratios))
 
 
 def test_a_peer_is_represented_by_its_fastest_dp_mode(tmp_path, monkeypatch):

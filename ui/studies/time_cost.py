@@ -1,4 +1,4 @@
-"""The parts of the Time cost page."""
+"""The plots of the Time cost study."""
 
 import streamlit as st
 
@@ -12,7 +12,16 @@ from epsilon_lab.ui.timing import add_multipliers, multiplier_figure, timed, tim
 _PEER_SYMBOLS = {"tf-privacy": "triangle-up-open", "opacus": "diamond-open"}
 
 
-def by_size(results: Results, study: TimeCost) -> None:
+def draw(results: Results, study: TimeCost) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        _by_size(results, study)
+    with right:
+        _convolutions(results, study)
+    _grid(results, study)
+
+
+def _by_size(results: Results, study: TimeCost) -> None:
     st.subheader("By model size", help=TERMS["multiplier"], anchor=False)
     ours, plain = timed(results, study.ours), timed(results, study.plain)
     if ours:
@@ -41,7 +50,7 @@ def by_size(results: Results, study: TimeCost) -> None:
     )
 
 
-def convolutions(results: Results, study: TimeCost) -> None:
+def _convolutions(results: Results, study: TimeCost) -> None:
     help = "A microbatch is a group of rows that is clipped as one. Here that is slower, and it needs far more noise."
     st.subheader("Convolutions and microbatches", help=help, anchor=False)
     if measured := timed(results, study.cnn):
@@ -62,7 +71,7 @@ def convolutions(results: Results, study: TimeCost) -> None:
     )
 
 
-def grid(results: Results, study: TimeCost) -> None:
+def _grid(results: Results, study: TimeCost) -> None:
     cells: dict[int, dict[str, str]] = {}
     for step in study.ours:
         if timing := results.get(step):

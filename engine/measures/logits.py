@@ -1,13 +1,8 @@
-"""What attacks read from a model's logits, computed in log space so that saturated outputs stay apart."""
-
-from typing import Any
+"""What is read from a model's logits, computed in log space so that saturated outputs stay apart."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Flags = NDArray[np.bool_]
-Codes = NDArray[np.integer[Any]]
+from epsilon_lab.engine.arrays import Codes, Floats
 
 _CELLS_AT_ONCE = 1 << 20
 # Beyond any logit that a model gives, yet safe to square. It stands in for the logarithm of 0.
@@ -47,8 +42,3 @@ def confidence(odds: Floats) -> Floats:
 def log_loss(odds: Floats) -> Floats:
     """The logarithm of the loss, which equals minus the log-odds long before the loss rounds to 0."""
     return np.where(odds > 30, -odds, np.log(loss(np.minimum(odds, 30))))
-
-
-def rows_by_code(codes: Codes, count: int) -> list[Codes]:
-    """For each class or group, the positions of its rows."""
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from epsilon_lab.engine.attacks.signals import Codes, Flags, Floats
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.records import Interval
 
 Z = 1.959964

@@ -47,7 +47,7 @@ def findings(results: Results, experiment: Experiment, shadows: int = DEFAULT_SH
 
 def estimate_tasks(*experiments: Experiment) -> list[Task[Any]]:
     """The ceilings come first, since they need no training."""
-    ceilings = [experiment.calibration for experiment in experiments if experiment.calibration]
+    ceilings = [task for experiment in experiments for task in experiment.pricing]
     return [*ceilings, *(kind(experiment=each) for each in experiments for kind in (QuickAttack, MeasureUtility))]
 
 

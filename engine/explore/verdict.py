@@ -1,7 +1,7 @@
 """An experiment's findings in plain words."""
 
-from epsilon_lab.engine.phrases import MODEL_TITLES, at_epsilon, ceiling_points, points
-from epsilon_lab.engine.studies.sweep import Findings
+from epsilon_lab.engine.explore.findings import Findings
+from epsilon_lab.engine.phrases import MODEL_TITLES, at_epsilon, capital, ceiling_points, points
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.utility import Utility
 
@@ -14,7 +14,7 @@ def verdict(found: Findings) -> str:
     if found.utility is None:
         return f"{at_epsilon(found.epsilon)}, {leakage_clause(found)}."
     leakage = leakage_clause(found)
-    return f"{at_epsilon(found.epsilon)} the model {utility_clause(found.utility, found.epsilon)}. {_capital(leakage)}."
+    return f"{at_epsilon(found.epsilon)} the model {utility_clause(found.utility, found.epsilon)}. {capital(leakage)}."
 
 
 def setting(experiment: Experiment) -> str:
@@ -23,7 +23,7 @@ def setting(experiment: Experiment) -> str:
     title = data.about.title
     if data.about.simulated and "simulated" not in title.lower():
         title += " (simulated)"
-    used = f"{recipe.train_size:,} of {data.units:,} {'people' if data.people else 'rows'}"
+    used = f"{recipe.train_size:,} of {data.units:,} {data.unit_plural}"
     return f"{title}, {len(data.classes):,} classes. {MODEL_TITLES[recipe.model]}, trained on {used}."
 
 
@@ -36,7 +36,7 @@ def utility_clause(utility: Utility, epsilon: float | None) -> str:
     if epsilon is None or utility.kept is None:
         beside = f" (guessing gets {guessing}), with an AUC of {utility.auc.value:.2f}" if utility.auc else ""
         return f"is right {utility.accuracy.value:.0%} of the time{beside}"
-    skill = "accuracy" if utility.measure == "accuracy" else "skill at ranking cases"
+    skill = utility.skill
     return f"keeps {utility.kept.value:.0%} of its {skill}" if utility.kept.value < 1 else f"keeps all its {skill}"
 
 
@@ -58,7 +58,3 @@ def leakage_clause(found: Findings) -> str:
     if leakage.leak_detected:
         return f"{limit}; {ours} flagged members {managed} points more often than non-members"
     return f"{limit}; {ours} detected no leak, though a stronger attack might"
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]

@@ -1,0 +1,70 @@
+"""The options that say whose rows are pooled, and how they are released."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from epsilon_lab.engine.cli.reading import ReadingOptions
+from epsilon_lab.engine.errors import InputError
+
+if TYPE_CHECKING:
+    from epsilon_lab.engine.aggregation.silos import Silos
+    from epsilon_lab.engine.jobs.lab import Lab
+    from epsilon_lab.engine.jobs.task import Task
+
+EpsilonOption = Annotated[float, Option(help="Of each release, from 0.01 to 1000.")]
+MechanismOption = Annotated[str | None, Option(help="objective-box, objective or bolt-on. Default: by the schema.")]
+Person = Annotated[str | None, Option(metavar="COL", help="Whose row it is. Each person's first row is kept.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes the held-out or simulated rows, never the noise.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiloOptions:
+    data: Annotated[str, Argument(help="simulated, shoppers, or a table with a client column.")]
+    label: Annotated[str | None, Option(metavar="COL", help="The yes-or-no column to predict.")] = None
+    client: Annotated[str | None, Option(metavar="COL", help="The column that names the client.")] = None
+    person: Person = None
+    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None
+    schema: Annotated[Path | None, Option(help="A declared public schema, as JSON.")] = None
+    clients: Annotated[int | None, Option(help="Simulated: how many clients. Default: 30.")] = None
+    median_rows: Annotated[int | None, Option(help="Simulated: a typical client's rows. Default: 30,000.")] = None
+    similarity: Annotated[float | None, Option(help="Simulated: 0 is unrelated, 1 identical. Default: 0.86.")] = None
+    seed: Seed = 0
+    reading: ReadingOptions
+
+    def source(self, lab: "Lab") -> "Task[Silos]":
+        from epsilon_lab.engine.aggregation.files import read_schema
+        from epsilon_lab.engine.aggregation.silos import SimulateSilos
+        from epsilon_lab.engine.aggregation.simulation import Simulation
+        from epsilon_lab.engine.aggregation.sources import ShopperSilos, TableSilos
+        from epsilon_lab.engine.tables.uploads import printable_name, store_file
+
+        for_table = self._given("label", "client", "person", "drop", "schema")
+        for_simulation = self._given("clients", "median_rows", "similarity")
+        stray = {"simulated": for_table, "shoppers": for_table | for_simulation}.get(self.data, for_simulation)
+        if stray:
+            raise InputError(f"--{next(iter(stray)).replace('_', '-')} does not apply to {self.data}.")
+        if self.data == "simulated":
+            return SimulateSilos(simulation=Simulation.from_user(seed=self.seed, **for_simulation))
+        if self.data == "shoppers":
+            return ShopperSilos(seed=self.seed)
+        if not (path := Path(self.data).expanduser()).exists():
+            raise InputError(f"{self.data} is neither a file nor one of simulated, shoppers.")
+        if not self.client:
+            raise InputError("Name the column that says which client a row belongs to (--client).")
+        return TableSilos(
+            public=read_schema(self.schema) if self.schema else None,
+            options=self.reading.options(),
+            upload=store_file(lab, path),
+            title=printable_name(path),
+            label=self.label,
+            client=self.client,
+            person=self.person,
+            drop=tuple(self.drop or ()),
+            seed=self.seed,
+        )
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) not in (None, [])}

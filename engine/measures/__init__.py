@@ -1,0 +1,1 @@
+"""Statistics that utility, attacks and pooling all report: rates, ranks and their intervals."""
