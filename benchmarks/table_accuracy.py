@@ -13,7 +13,8 @@ import numpy as np
 
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.tables.user_tables import table_source
+from epsilon_lab.engine.tables.uploads import store_file
+from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 
 
@@ -30,7 +31,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, Lab(Path(home), workers=1) as lab:
         for name in ("adult.data.gz", "dry_bean.xlsx", "bank-full.csv.gz"):
-            card = lab.run(Describe(source=table_source(lab, arguments.folder / name, label=None)))
+            card = lab.run(Describe(source=ImportTable(upload=store_file(lab, arguments.folder / name), title=name)))
             default = Experiment(data=card)
             private = [accuracy(lab, default.vary(seed=seed)) for seed in range(arguments.runs)]
             models = [default.settings.model, *(["forest", "xgboost"] if arguments.trees else [])]

@@ -14,13 +14,15 @@ VIEWS = {"table": "A table", "predictions": "Only predictions", "stored": "Store
 with page("Your data") as lab:
     top = st.container()
     view = choices.one_of("bring", list(VIEWS), "table", title="The view")
+    shown = choices.bound("bring", view)
     st.segmented_control(
         "What do you have?",
         list(VIEWS),
+        default=shown.pop("value"),
         format_func=VIEWS.__getitem__,
         required=True,
         label_visibility="collapsed",
-        **choices.bound("bring", view),
+        **shown,
     )
     sentences = {"table": table_view, "predictions": predictions_view, "stored": stored_view}[view](lab)
     with top:

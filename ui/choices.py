@@ -1,6 +1,7 @@
 """What the user has chosen. It follows them from page to page and stands in the address, so a view can be shared."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -37,11 +38,33 @@ def as_text(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def bound(name: str, value: object, *, key: str | None = None, clears: Sequence[str] = ()) -> dict[str, Any]:
-    """The arguments that make a widget show `value` and save its changes: `st.slider(..., **bound("risk", risk))`."""
-    key = key or f"choice-{name}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: choose(**dict.fromkeys(clears), **{name: st.session_state[key]})}
+def bound(
+    name: str, value: object, among: Iterable[object] | None = None, *, widget: str = "", clears: Sequence[str] = ()
+) -> dict[str, Any]:
+    """The arguments that make a widget show `value` and save its changes: `st.slider(..., **bound("risk", risk))`.
+
+    A selectbox or radio group takes the value's position, so it needs its options as `among`.
+    """
+    return showing(widget or name, value, lambda new: choose(**dict.fromkeys(clears), **{name: new}), among)
+
+
+def showing(
+    widget: str, value: object, save: Callable[[Any], object], among: Iterable[object] | None = None
+) -> dict[str, Any]:
+    """Like `bound`, for a value that is kept somewhere else.
+
+    A widget whose value was changed from elsewhere is replaced, not set. Until the browser had redrawn it, each poll
+    for progress would carry the old value, which Streamlit takes for the user changing it back.
+    """
+    versions = st.session_state.setdefault("widget-versions", Counter())
+    if st.session_state.get(f"choice-{widget}-{versions[widget]}", value) != value:
+        versions[widget] += 1
+    key = f"choice-{widget}-{versions[widget]}"
+    if among is not None:
+        start: dict[str, Any] = {"index": None if value is None else list(among).index(value)}
+    else:
+        start = {"default" if isinstance(value, list) else "value": value}
+    return {**start, "key": key, "on_change": lambda: save(st.session_state[key])}
 
 
 def one_of(name: str, options: Sequence[T], default: T, *, title: str, text: Callable[[T], str] = as_text) -> T:
@@ -55,7 +78,7 @@ def one_of(name: str, options: Sequence[T], default: T, *, title: str, text: Cal
 def either(name: str, title: str, options: Sequence[str], default: str, help: str) -> str:
     """Radio buttons for a choice among a few words."""
     chosen = one_of(name, options, default, title=f"The {title.lower()}")
-    st.radio(title, options, format_func=str.capitalize, horizontal=True, help=help, **bound(name, chosen))
+    st.radio(title, options, format_func=str.capitalize, horizontal=True, help=help, **bound(name, chosen, options))
     return chosen
 
 

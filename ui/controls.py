@@ -1,5 +1,6 @@
 """The controls that describe an experiment, the same on every page that has one."""
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 
@@ -33,6 +34,8 @@ _TYPED = {
     "seed": ("Seed", "Fixes which rows are used and how the model starts, never the noise."),
     "replicate": ("Replicate", "Another number gives a fresh run instead of the stored one."),
 }
+_COUNTS = ("train_size", "epochs", "batch_size", "microbatches")
+_THOUSANDS_MARK = r"(?<=\d)[,. '](?=\d{3}\b)"
 # What suits one data set may not fit the next.
 _TIED_TO_DATA = ("model", "train_size", "batch_size", "microbatches", "hidden", "delta")
 
@@ -53,7 +56,7 @@ def data_control(lab: Lab) -> DataChoice:
         list(offered),
         format_func=lambda name: offered[name].title + (" (your data)" if name in own else ""),
         help="Public data sets download when first chosen. Add your own on the page “Your data”.",
-        **bound("data", name, clears=_TIED_TO_DATA),
+        **bound("data", name, offered, clears=_TIED_TO_DATA),
     )
     return offered[name]
 
@@ -88,7 +91,7 @@ def settings_controls(data: DataChoice, hide: Collection[str]) -> Settings:
         models,
         format_func=MODEL_TITLES.__getitem__,
         help="The kind of model to train. Forests and XGBoost are baselines, and cannot be trained with DP here.",
-        **bound("model", model, clears=("hidden",)),
+        **bound("model", model, models, clears=("hidden",)),
     )
     typed: dict[str, Any] = {name: choices.get(name) for name in Settings.model_fields if name not in hide}
     typed |= {"model": model, **({"epsilon": "none"} if model in TREE_MODELS else {})}
@@ -98,6 +101,7 @@ def settings_controls(data: DataChoice, hide: Collection[str]) -> Settings:
         st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", typed["clip"] or "1"))
     with st.expander("Advanced"):
         _advanced_controls(hide)
+    typed |= {name: re.sub(_THOUSANDS_MARK, "", typed[name]) for name in _COUNTS if typed.get(name)}
     typed["hidden"] = typed.get("hidden") and typed["hidden"].split(",")
     return Settings.from_user(**{name: value for name, value in typed.items() if value is not None})
 
@@ -119,7 +123,7 @@ def _epsilon_slider(typed: str, *, disabled: bool) -> None:
 
 def _advanced_controls(hide: Collection[str]) -> None:
     if "epsilon" not in hide:
-        exact = bound("epsilon", choices.get("epsilon") or "1", key="choice-exact-epsilon")
+        exact = bound("epsilon", choices.get("epsilon") or "1", widget="exact-epsilon")
         st.text_input("Exact epsilon", help="Any value from 0.01 to 1000, or “none”.", **exact)
     if "recipe" not in hide:
         choices.either("recipe", "Recipe", get_args(RecipeName), Settings().recipe, TERMS["recipe"])

@@ -124,9 +124,8 @@ def _reading_control(file: OpenFile, field: str, title: str, help: str, names: M
     values = {"Automatic": None} | {name: option for option, name in names.items()}
     shown = "Automatic" if value is None else names.get(value, str(value))
     values[shown] = value
-    st.session_state[f"{key}-{field}"] = shown
 
-    def save() -> None:
-        st.session_state[key] = st.session_state[key].replace(**{field: values[st.session_state[f"{key}-{field}"]]})
+    def save(chosen: str) -> None:
+        st.session_state[key] = st.session_state[key].replace(**{field: values[chosen]})
 
-    st.selectbox(title, list(values), help=help, key=f"{key}-{field}", on_change=save)
+    st.selectbox(title, list(values), help=help, **choices.showing(f"{key}-{field}", shown, save, values))

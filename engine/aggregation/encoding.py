@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.people import rows_with_values
 from epsilon_lab.engine.tables.table import Table, type_notes
 
 LARGEST = 1e6  # Scales from the centre; keeps sums of squares finite.
@@ -47,17 +47,12 @@ def encode_labels(table: Table, schema: Schema, notes: list[str]) -> Labels:
     return np.array([*is_yes, False])[column.groups.codes]
 
 
-def usable_rows(needed: Sequence[Column], person: Column | None, notes: list[str]) -> NDArray[np.intp]:
-    """Rows with a value in every needed column, and of those each person's first."""
-    usable = np.ones(len(needed[0].raw), bool)
-    for column in filter(None, [*needed, person]):
-        if missing := int((usable & (column.groups.codes < 0)).sum()):
-            notes.append(f"Left out {counted(missing, 'row')} with no value for “{column.name}”.")
-        usable &= column.groups.codes >= 0
-    rows = np.flatnonzero(usable)
+def usable_rows(label: Column, client: Column | None, person: Column | None, notes: list[str]) -> NDArray[np.intp]:
+    """Rows with a value in each of these columns, and of those each person's first."""
+    rows = rows_with_values(label, client, person, notes=notes)
     if not len(rows):
         raise InputError(
-            f"No row has a value for {listed([column.name for column in filter(None, [*needed, person])])}."
+            f"No row has a value for {listed([column.name for column in (label, client, person) if column])}."
         )
     if person is None:
         return rows
@@ -65,13 +60,6 @@ def usable_rows(needed: Sequence[Column], person: Column | None, notes: list[str
     if later := len(rows) - len(first):
         notes.append(f"Kept each person's first row and left out {counted(later, 'later one')}.")
     return rows[first]
-
-
-def person_warning(table: Table, others: Sequence[Column]) -> list[str]:
-    likely = roles.propose_person(replace(table, columns=tuple(c for c in table.columns if c not in others)))
-    if likely is None:
-        return []
-    return [f"“{likely.name}” seems to name people with several rows. Choose it as the person column to protect them."]
 
 
 def fixed_schema(table: Table, label: Column, left_out: Sequence[Column], notes: list[str]) -> Schema:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from epsilon_lab.engine.aggregation import ledger
-from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, person_warning, usable_rows
+from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, usable_rows
 from epsilon_lab.engine.aggregation.files import read_release
 from epsilon_lab.engine.aggregation.prior import fit_with_releases
 from epsilon_lab.engine.aggregation.release import Mechanism, Privacy, Release, Rows, make_release, usual_mechanism
@@ -20,6 +20,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import replacing
 from epsilon_lab.engine.privacy.logistic import sigmoid
 from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.tables.people import people_in
 from epsilon_lab.engine.tables.table import Table
 
 PREDICTIONS_HEADER = "row,probability"
@@ -29,6 +30,7 @@ class Spending(Record):
     mechanism: Mechanism
     rows: int
     epsilon: float
+    unit: str  # What epsilon protects.
     releases: int  # From this data, this one included.
     epsilon_total: float  # Over those releases.
     epsilon_all_tables: float  # Over every release in the ledger: the bound for a person who is in all of them.
@@ -45,14 +47,14 @@ class Scored(Record):
 class OwnTable:
     """One client's table under a declared schema."""
 
-    def __init__(self, table: Table, schema: Schema, person: str | None) -> None:
-        self.schema, self.notes = schema, list(table.notes)
-        label, who = table.column(schema.label), table.column(person) if person else None
-        if who in (label, *(table.column(column.name) for column in schema.columns)):
+    def __init__(self, table: Table, schema: Schema, person: str | None = None, *, find_person: bool = False) -> None:
+        label, *inputs = (table.column(name) for name in (schema.label, *(each.name for each in schema.columns)))
+        who, warnings = people_in(table, person, find=find_person, besides=[label, *inputs])
+        self.schema, self.notes, self.unit = schema, [*warnings, *table.notes], "person" if who else "row"
+        if who in (label, *inputs):
             raise InputError(f"The schema uses “{person}”, so it cannot be the person column.")
-        usable = usable_rows([label], who, self.notes)
+        usable = usable_rows(label, None, who, self.notes)
         self.rows = Rows(encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable])
-        self.notes += [] if who else person_warning(table, [label])
         self.marks = ledger.marks_of(table, schema, who)
 
 
@@ -72,6 +74,7 @@ def release_to_file(own: OwnTable, name: str, privacy: Privacy, out: Path, home:
         mechanism=release.mechanism,
         rows=release.rows,
         epsilon=release.epsilon,
+        unit=own.unit,
         releases=len(same_data),
         epsilon_total=round(math.fsum(entry.epsilon for entry in same_data), 12),
         epsilon_all_tables=round(math.fsum(entry.epsilon for entry in book.entries), 12),

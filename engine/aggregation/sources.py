@@ -7,7 +7,7 @@ from epsilon_lab.engine.aggregation.silos import Silos
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.data.downloads import Published
 from epsilon_lab.engine.jobs.task import Results, Task
-from epsilon_lab.engine.tables.uploads import ReadUpload
+from epsilon_lab.engine.tables.uploads import Given, ReadUpload
 
 SHOPPERS = Published(
     name="online_shoppers_intention.csv",
@@ -60,6 +60,7 @@ class TableSilos(ReadUpload[Silos]):
     label: str | None  # None takes the schema's.
     client: str
     person: str | None = None
+    find_person: bool = False
     drop: tuple[str, ...] = ()
     public: Schema | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)  # Fixes which rows are held out, never the noise.
@@ -73,7 +74,12 @@ class TableSilos(ReadUpload[Silos]):
             label=self.label,
             client=self.client,
             person=self.person,
+            find_person=self.find_person,
             drop=self.drop,
             schema=self.public,
             seed=self.seed,
         )
+
+
+class SavedSchema(Given[Schema]):
+    """The schema last given on the page for the table with this hash. It is deleted with that table."""

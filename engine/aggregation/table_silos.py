@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, fixed_schema, person_warning, usable_rows
+from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, fixed_schema, usable_rows
 from epsilon_lab.engine.aggregation.release import BASE_RATE_SHARE
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import Silos
@@ -12,6 +12,7 @@ from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
+from epsilon_lab.engine.tables.people import people_in
 from epsilon_lab.engine.tables.table import Table
 
 UNDECLARED = (
@@ -28,6 +29,7 @@ def cut_into_silos(
     label: str | None,
     client: str,
     person: str | None = None,
+    find_person: bool = False,
     drop: Sequence[str] = (),
     schema: Schema | None = None,
     seed: int = 0,
@@ -35,7 +37,9 @@ def cut_into_silos(
     notes = list(table.notes)
     if not (label := label or (schema and schema.label) or None):
         raise InputError("Name the column to predict (--label), or give a schema that does.")
-    target, owner, who = table.column(label), table.column(client), table.column(person) if person else None
+    target, owner = table.column(label), table.column(client)
+    declared = [table.column(column.name) for column in schema.columns] if schema else []
+    who, warnings = people_in(table, person, find=find_person, besides=[target, owner, *declared])
     if len({target, owner, who}) < 3:
         raise InputError("The label, the client and the person must be different columns.")
     left_out = [owner, *filter(None, [who]), *map(table.column, drop)]
@@ -45,7 +49,7 @@ def cut_into_silos(
         raise InputError(f"The schema's label is “{schema.label}”, not “{target.name}”.")
     elif clashing := [column.name for column in schema.columns if table.column(column.name) in left_out]:
         raise InputError(f"The schema uses {listed(clashing)}, which is the client, the person or left out.")
-    rows = usable_rows([target, owner], who, notes)
+    rows = usable_rows(target, owner, who, notes)
     codes, sizes = np.unique(owner.groups.codes[rows], return_counts=True)
     if not 2 <= len(codes) <= MOST_CLIENTS:
         raise InputError(
@@ -54,7 +58,6 @@ def cut_into_silos(
     rows = np.random.default_rng(seed).permutation(rows)
     rows = rows[np.argsort(owner.groups.codes[rows], kind="stable")]
     features, labels = encode(table, schema, rows, notes), encode_labels(table, schema, notes)[rows]
-    warnings = [] if who else person_warning(table, [target, owner])
     names = [owner.groups.names[code] for code in codes]
     return Silos(
         about=about.replace(encoding=UNDECLARED if schema.base_rate is None else DECLARED, notes=(*warnings, *notes)),

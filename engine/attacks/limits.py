@@ -12,3 +12,7 @@ def highest_advantage(advantage: Interval) -> float:
 def least_favourable(leakage: Leakage) -> AttackResult:
     """Every attack must clear a limit. The headline alone would not do: on few rows it can miss the best one."""
     return max((*leakage.attacks.values(), leakage.headline), key=lambda attack: highest_advantage(attack.advantage))
+
+
+def highest_of_all(leakage: Leakage) -> float:
+    return highest_advantage(least_favourable(leakage).advantage)

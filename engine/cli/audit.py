@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from epsilon_lab.engine.cli.common import AsJson, compute, emit, grouped, open_lab, table
-from epsilon_lab.engine.cli.findings import MaxAdvantage, enforce, leakage_fields, leakage_summary
+from epsilon_lab.engine.cli.findings import leakage_fields, leakage_summary
+from epsilon_lab.engine.cli.limit import MaxAdvantage, enforce, limit_fields
 from epsilon_lab.engine.cli.reading import ReadingOptions
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import points, points_range
@@ -28,6 +29,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Attack your own model, from its predictions on training and held-out rows."""
+    from epsilon_lab.engine.attacks.limits import highest_of_all
     from epsilon_lab.engine.attacks.sentences import leakage_sentence
     from epsilon_lab.engine.tables.audit import TEMPLATE, AuditPredictions
     from epsilon_lab.engine.tables.uploads import store_file
@@ -41,7 +43,7 @@ def audit(
     with open_lab() as lab:
         task = AuditPredictions(upload=store_file(lab, file.expanduser()), options=options)
         found = compute(lab, task, "Attacking the predictions", quick=True)
-    leakage = found.leakage
+    leakage, most = found.leakage, highest_of_all(found.leakage)
     measured = [(one.advantage, one) for one in leakage.headline.per_class if one.advantage]
     by_class = [
         (one.label, points_range(advantage), points(one.chance or 0), "exposed" if one.exposed else "")
@@ -49,7 +51,7 @@ def audit(
     ]
     emit(
         as_json,
-        {**found.model_dump(exclude={"leakage"}), **leakage_fields(leakage)},
+        {**found.model_dump(exclude={"leakage"}), **leakage_fields(leakage), **limit_fields(max_advantage, most)},
         [
             leakage_sentence(leakage),
             found.summary,
@@ -59,4 +61,4 @@ def audit(
             *(["", *table(("Class", "Advantage, points", "Chance", ""), by_class)] if by_class else []),
         ],
     )
-    enforce(max_advantage, leakage)
+    enforce(max_advantage, {"for this model": most})

@@ -6,10 +6,11 @@ import typer
 from typer import Option
 
 from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, wait
-from epsilon_lab.engine.cli.findings import MaxAdvantage, enforce, findings_fields, findings_summary, sweep_summary
+from epsilon_lab.engine.cli.findings import findings_fields, findings_summary, sweep_summary
+from epsilon_lab.engine.cli.limit import MaxAdvantage, enforce, limit_fields
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.phrases import ceiling_points
+from epsilon_lab.engine.phrases import at, ceiling_points
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.explore.findings import Findings
@@ -86,19 +87,35 @@ def sweep(
         raise InputError("A sweep takes its values from --epsilons, not --epsilon.")
     with open_lab(workers, trains=True) as lab:
         experiment = options.experiment(lab)
-        found = _measure(lab, [experiment.vary(epsilon=text.strip()) for text in epsilons.split(",")], shadows)
-    emit(as_json, {"runs": [findings_fields(each) for each in found]}, sweep_summary(found))
-    for each in found:
-        enforce(max_advantage, each.leakage, each.budget)
+        experiments = [experiment.vary(epsilon=text.strip()) for text in epsilons.split(",")]
+        found = _judged(lab, experiments, shadows, max_advantage)
+    emit(as_json, {"runs": [_fields(each, max_advantage) for each in found]}, sweep_summary(found))
+    enforce(max_advantage, {at(each.epsilon): each.highest_advantage for each in found})
 
 
 def _report_one(
     options: ExperimentOptions, shadows: int | None, max_advantage: float | None, workers: int | None, as_json: bool
 ) -> None:
     with open_lab(workers, trains=True) as lab:
-        (found,) = _measure(lab, [options.experiment(lab)], shadows)
-    emit(as_json, findings_fields(found), findings_summary(found))
-    enforce(max_advantage, found.leakage, found.budget)
+        (found,) = _judged(lab, [options.experiment(lab)], shadows, max_advantage)
+    emit(as_json, _fields(found, max_advantage), findings_summary(found))
+    enforce(max_advantage, {at(found.epsilon): found.highest_advantage})
+
+
+def _fields(found: "Findings", limit: float | None) -> dict[str, Any]:
+    return findings_fields(found) | limit_fields(limit, found.highest_advantage)
+
+
+def _judged(lab: "Lab", experiments: list["Experiment"], shadows: int | None, limit: float | None) -> list["Findings"]:
+    """The quick estimate can fail a limit but not pass one, so a run that would pass on it alone is attacked."""
+    from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
+
+    found = _measure(lab, experiments, shadows)
+    if shadows is not None or limit is None:
+        return found
+    unproven = [each.experiment for each in found if each.highest_advantage <= limit < each.ceiling]
+    attacked = {each.experiment: each for each in _measure(lab, unproven, DEFAULT_SHADOWS)}
+    return [attacked.get(each.experiment, each) for each in found]
 
 
 def _measure(lab: "Lab", experiments: list["Experiment"], shadows: int | None) -> list["Findings"]:

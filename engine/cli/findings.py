@@ -1,39 +1,18 @@
-"""Findings as JSON fields and as text, and the limit that lets a script fail on them."""
+"""Findings as JSON fields and as text."""
 
-import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from epsilon_lab.engine.cli.common import EXIT_OVER_LIMIT, table
+from epsilon_lab.engine.cli.common import table
 from epsilon_lab.engine.phrases import ceiling_points, epsilon_label, listed, percent_range, points, points_range
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.attacks.results import Leakage
     from epsilon_lab.engine.explore.findings import Findings
-    from epsilon_lab.engine.privacy.plan import Budget
     from epsilon_lab.engine.training.experiment import Experiment
 
-MaxAdvantage = Annotated[
-    float | None,
-    typer.Option(
-        min=0, max=1, help=f"Exit with status {EXIT_OVER_LIMIT} unless the advantage is shown to be below this."
-    ),
-]
 
 _CURVES = {"roc", "histogram"}
-
-
-def enforce(limit: float | None, leakage: "Leakage | None", budget: "Budget | None" = None) -> None:
-    """Judged on the upper end of every attack's interval, or on the ceiling where that is lower."""
-    from epsilon_lab.engine.attacks.limits import highest_advantage, least_favourable
-
-    measured = highest_advantage(least_favourable(leakage).advantage) if leakage else 1
-    most = min(measured, budget.advantage_ceiling if budget else 1)
-    if limit is not None and not most <= limit:
-        print(f"Over the limit: the advantage may be as high as {most:.3f}, above {limit:g}.", file=sys.stderr)
-        raise typer.Exit(EXIT_OVER_LIMIT)
 
 
 def leakage_fields(leakage: "Leakage") -> dict[str, Any]:
@@ -105,13 +84,14 @@ def leakage_summary(leakage: "Leakage") -> Iterator[str]:
 def sweep_summary(runs: Sequence["Findings"]) -> Iterator[str]:
     yield from (*_about(runs[0].experiment), "")
     yield from table(
-        ("Epsilon", "Accuracy", "Kept", "Advantage, points", "Ceiling", "Leak"),
+        ("Epsilon", "Accuracy", "Kept", "Advantage, points", "By", "Ceiling", "Leak"),
         (
             (
                 epsilon_label(run.epsilon),
                 percent_range(run.utility.accuracy),
                 f"{run.utility.kept.value:.0%}" if run.utility.kept else "-",
                 points_range(run.leakage.headline.advantage),
+                "full attack" if run.attack else "quick estimate",
                 ceiling_points(run.budget.advantage_ceiling) if run.budget else "none",
                 "detected" if run.leakage.leak_detected else "not detected",
             )

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from epsilon_lab.engine.cli.common import compute, progress
-from epsilon_lab.engine.cli.reading import ReadingOptions, TypeOptions, column_types
+from epsilon_lab.engine.cli.common import compute, wait
+from epsilon_lab.engine.cli.reading import PersonOption, ReadingOptions, TypeOptions, column_types, person_fields
 from epsilon_lab.engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def _column(help: str) -> Any:
 class DataOptions:
     data: Annotated[str, typer.Argument(help="A catalogue name, such as digits or purchase10-sim, or a file.")]
     label: Annotated[str | None, _column("The column to predict.")] = None
-    person: Annotated[str | None, _column("The column that says whose row it is.")] = None
+    person: PersonOption = None
     drop: Annotated[list[str] | None, _column("Leave a column out. Repeatable.")] = None
     keep: Annotated[list[str] | None, _column("Use a column that looks like an identifier. Repeatable.")] = None
     types: TypeOptions = None
@@ -39,7 +39,8 @@ class DataOptions:
     def source(self, lab: "Lab") -> "Task[Dataset]":
         from epsilon_lab.engine.data.catalogue import CATALOGUE
         from epsilon_lab.engine.data.local import file_source
-        from epsilon_lab.engine.tables.user_tables import table_source
+        from epsilon_lab.engine.tables.uploads import printable_name, store_file
+        from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 
         path = Path(self.data).expanduser()
         if entry := CATALOGUE.get(self.data.lower()):
@@ -50,18 +51,19 @@ class DataOptions:
         if source := file_source(path, customer=self.customer, item=self.item, classes=self.classes):
             self._refuse("images or a transaction log", "label", "person", "drop", "keep")
             return source
-        with progress() as watch:
-            return table_source(
-                lab,
-                path,
-                label=self.label,
-                person=self.person,
-                drop=self.drop or (),
-                keep=self.keep or (),
-                types=column_types(self.types),
-                options=self.reading.options(),
-                watch=watch,
-            )
+        table = ImportTable(
+            options=self.reading.options(),
+            types=column_types(self.types),
+            upload=store_file(lab, path),
+            title=printable_name(path),
+            label=self.label,
+            drop=tuple(self.drop or ()),
+            keep=tuple(self.keep or ()),
+            **person_fields(self.person),
+        )
+        wait(lab, [table], f"Reading {table.title}", quick=True)
+        save_dataset(lab, table)
+        return table
 
     def _refuse(self, kind: str, *options: str) -> None:
         """Ignoring --person, say, would show an epsilon that is not the one asked for."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from epsilon_lab.engine.cli.reading import ReadingOptions
+from epsilon_lab.engine.cli.reading import PersonOption, ReadingOptions, person_fields
 from epsilon_lab.engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 EpsilonOption = Annotated[float, Option(help="Of each release, from 0.01 to 1000.")]
 MechanismOption = Annotated[str | None, Option(help="objective-box, objective or bolt-on. Default: by the schema.")]
-Person = Annotated[str | None, Option(metavar="COL", help="Whose row it is. Each person's first row is kept.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes the held-out or simulated rows, never the noise.")]
 
 
@@ -25,7 +24,7 @@ class SiloOptions:
     data: Annotated[str, Argument(help="simulated, shoppers, or a table with a client column.")]
     label: Annotated[str | None, Option(metavar="COL", help="The yes-or-no column to predict.")] = None
     client: Annotated[str | None, Option(metavar="COL", help="The column that names the client.")] = None
-    person: Person = None
+    person: PersonOption = None
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None
     schema: Annotated[Path | None, Option(help="A declared public schema, as JSON.")] = None
     clients: Annotated[int | None, Option(help="Simulated: how many clients. Default: 30.")] = None
@@ -61,9 +60,9 @@ class SiloOptions:
             title=printable_name(path),
             label=self.label,
             client=self.client,
-            person=self.person,
             drop=tuple(self.drop or ()),
             seed=self.seed,
+            **person_fields(self.person),
         )
 
     def _given(self, *names: str) -> dict[str, Any]:

@@ -10,6 +10,12 @@ from epsilon_lab.engine.errors import InputError
 if TYPE_CHECKING:
     from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
 
+PersonOption = Annotated[
+    str | None,
+    Option(
+        metavar="COL|none", help="Says whose row it is. Default: a column that seems to name people, if it repeats."
+    ),
+]
 TypeOptions = Annotated[
     list[str] | None,
     Option("--type", metavar="COL=TYPE", help="Read a column as number, category, boolean or date. Repeatable."),
@@ -50,3 +56,7 @@ def column_types(given: list[str] | None) -> "ColumnTypes":
                 f"--type cannot be {text}: write COL=TYPE, with {', '.join(get_args(ColumnType))} as types."
             )
     return tuple(pairs)
+
+
+def person_fields(given: str | None) -> dict[str, Any]:
+    return {"person": None if given is None or given.lower() == "none" else given, "find_person": given is None}

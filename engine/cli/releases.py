@@ -7,9 +7,9 @@ import typer
 from typer import Argument, Option
 
 from epsilon_lab.engine.cli.common import AsJson, emit, grouped
-from epsilon_lab.engine.cli.pooling_options import EpsilonOption, MechanismOption, Person, Seed
+from epsilon_lab.engine.cli.pooling_options import EpsilonOption, MechanismOption, Seed
 from epsilon_lab.engine.cli.pooling_scores import score_fields, score_table
-from epsilon_lab.engine.cli.reading import ReadingOptions
+from epsilon_lab.engine.cli.reading import PersonOption, ReadingOptions, person_fields
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted
 
@@ -30,7 +30,7 @@ def release(
     out: Annotated[Path, Option(help="The JSON file to write.")],
     reading: ReadingOptions,
     mechanism: MechanismOption = None,
-    person: Person = None,
+    person: PersonOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn one client's table into a DP model that may be shared, and add up the epsilon spent on that data."""
@@ -41,10 +41,10 @@ def release(
     from epsilon_lab.engine.tables.uploads import printable_name
 
     privacy, public = Privacy.from_user(epsilon=epsilon, mechanism=mechanism), read_schema(schema)
-    own = OwnTable(_read(data, reading), public, person)
+    own = OwnTable(_read(data, reading), public, **person_fields(person))
     spent = release_to_file(own, printable_name(data), privacy, out, default_home())
     lines = [
-        f"Wrote {out}: {counted(spent.rows, 'row')} at ε = {spent.epsilon:g} per {'person' if person else 'row'}.",
+        f"Wrote {out}: {counted(spent.rows, 'row')} at ε = {spent.epsilon:g} per {spent.unit}.",
         f"Spent on this data so far: ε = {spent.epsilon_total:g} in {counted(spent.releases, 'release')}.",
     ]
     if spent.epsilon_all_tables > spent.epsilon_total:
@@ -61,7 +61,7 @@ def score(
     schema: Annotated[Path | None, Option(help="Refuse releases with any other schema.")] = None,
     out: Annotated[Path | None, Option(help="Write each row's chance of yes to this CSV file.")] = None,
     predict: Annotated[Path | None, Option(help="Predict this table's rows instead; it needs no label.")] = None,
-    person: Person = None,
+    person: PersonOption = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -74,7 +74,7 @@ def score(
     if predict and not out:
         raise InputError("--predict needs --out, the file for the predictions.")
     theirs, rows = read_releases(releases, read_schema(schema) if schema else None), _read(data, reading)
-    own = OwnTable(rows, next(iter(theirs.values())).public, person)
+    own = OwnTable(rows, next(iter(theirs.values())).public, **person_fields(person))
     scored, chances = score_with_releases(
         own, theirs, _read(predict, reading) if predict else rows, default_home(), seed
     )

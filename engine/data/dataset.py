@@ -19,6 +19,7 @@ class About(Record):
     simulated: bool = False
     encoding: str = ""  # One sentence on why preparing the features is inside the guarantee.
     notes: tuple[str, ...] = ()  # Rows and columns left out, and the like.
+    person_column: str | None = None
 
 
 class Grouping(Record):

@@ -9,6 +9,8 @@ from epsilon_lab.engine.jobs.task import KINDS, Task
 
 _FORGETTING = 0.95
 _PRIOR_SECONDS = 3.0
+# A small task that takes many times its guess was compiling, which the next one will not.
+_MOST_SLOWNESS = 5
 
 
 class Running(NamedTuple):
@@ -24,17 +26,17 @@ class Running(NamedTuple):
 
 class Pace:
     def __init__(self) -> None:
-        self._guessed = self._taken = _PRIOR_SECONDS
+        self._guessed = self._taken = 0.0
 
     @property
     def slowness(self) -> float:
-        return self._taken / self._guessed
+        return (self._taken + _PRIOR_SECONDS) / (self._guessed + _PRIOR_SECONDS)
 
     def learn(self, run: Running) -> None:
         # A cold worker's imports say nothing about the next task.
         if not run.attempt.cold:
             self._guessed = _FORGETTING * self._guessed + run.task.seconds()
-            self._taken = _FORGETTING * self._taken + run.elapsed
+            self._taken = _FORGETTING * self._taken + min(run.elapsed, _MOST_SLOWNESS * run.task.seconds())
 
     def share_done(self, run: Running) -> float:
         """A task that reports nothing is judged by the clock."""

@@ -96,7 +96,7 @@ def _data(card: DataCard) -> Data:
         rows=card.rows,
         people=card.people,
         classes=len(card.classes),
-        unit_of_privacy=words.unit_of_privacy(card, table.person if table else None),
+        unit_of_privacy=words.unit_of_privacy(card),
     )
 
 

@@ -46,7 +46,8 @@ def _data_options(source: Task[Any]) -> Options:
     if isinstance(source, PurchaseLog):
         yield from source.model_dump(include={"customer", "item", "classes"}).items()
     if isinstance(source, ImportTable):
-        yield from source.model_dump(include={"label", "person", "drop", "keep"}).items()
+        yield from source.model_dump(include={"label", "drop", "keep"}).items()
+        yield "person", source.person or (None if source.find_person else "none")
         yield "type", tuple(f"{name}={kind}" for name, kind in source.types)
         for name, value in source.options:
             if name == "delimiter":

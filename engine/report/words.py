@@ -71,12 +71,11 @@ def _above_ceiling(run: Findings) -> bool:
     return bool(run.attack and run.budget and run.attack.headline.advantage.low > run.budget.advantage_ceiling)
 
 
-def unit_of_privacy(data: DataCard, person_column: str | None) -> str:
-    if data.people:
-        return "One person, with all their rows" + (
-            f", as named by the column “{person_column}”" if person_column else ""
-        )
-    return "One row. Someone who has several rows is protected less"
+def unit_of_privacy(data: DataCard) -> str:
+    if not data.people:
+        return "One row. Someone who has several rows is protected less"
+    column = data.about.person_column
+    return "One person, with all their rows" + (f", as named by the column “{column}”" if column else "")
 
 
 def meaning(epsilon: float, delta: float, data: DataCard) -> str:

@@ -103,3 +103,8 @@ def _date_formats(examples: Any, day_first: bool) -> list[str]:
             if "%d" in form and "%Y" in form and ("%m" not in form or form.startswith("%d") == day_first):
                 forms[form] = None
     return list(forms)
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold().replace("e-mail", "email")
+    return re.findall(r"[^\W_]+", spaced) or [""]

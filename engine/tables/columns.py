@@ -18,6 +18,7 @@ from epsilon_lab.engine.tables.options import ColumnType, ReadOptions
 # Numbers or dates are proposed despite a few stray cells, or a few words such as "unknown" in up to a tenth of them.
 _NEARLY_ALL, _MOSTLY, _FEW_WORDS = 0.99, 0.9, 5
 _SAMPLE = 200
+_DATE_WORDS = {"date", "datum", "datetime", "timestamp", "dob", "born", "birthdate", "birthday", "joined"}
 _DECIMAL = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
@@ -57,11 +58,26 @@ class Column:
         sample = Column(self.name, self.raw.drop_null()[:_SAMPLE], self.options)
         sample.likely_decimal = self.likely_decimal
         kind: ColumnType
-        for kind in ("boolean", "number", "date"):
+        for kind in ("boolean", "date", "number") if sample._counts_days else ("boolean", "number", "date"):
             # The sample rules a type out cheaply, unless it holds nothing but marks for missing.
             if not sample.share_readable(kind) < (1 if kind == "boolean" else 0.5) and self._fits(kind):
                 return kind
         return "category"
+
+    @property
+    def _named_like_date(self) -> bool:
+        words = cells.words_of(self.name)
+        return not _DATE_WORDS.isdisjoint(words) or (len(words) > 1 and words[-1] in ("at", "on"))
+
+    @property
+    def _counts_days(self) -> bool:
+        """Numbers that are dates: 20240115, or under a date's name a spreadsheet's 45306."""
+        return self.only_holds(19_000_101, 20_991_231) or (self._named_like_date and self.only_holds(10_000, 73_050))
+
+    def only_holds(self, low: float, high: float) -> bool:
+        numbers = self.read("number").values
+        numbers = numbers[~np.isnan(numbers)]
+        return len(numbers) > 0 and bool(low <= numbers.min() and numbers.max() <= high)
 
     def _fits(self, kind: ColumnType) -> bool:
         share = self.share_readable(kind)
@@ -164,7 +180,8 @@ class Column:
         else:
             orders = [True, False] if self.options.day_first is None else [self.options.day_first]
             dotted = pc.any(pc.match_substring_regex(texts, r"^\s*\d\d?\.\d\d?\.")).as_py()
-            dates = {order: cells.parse_dates(texts, order, serials=self._chosen_type == "date") for order in orders}
+            serials = self._chosen_type == "date" or self._named_like_date
+            dates = {order: cells.parse_dates(texts, order, serials=serials) for order in orders}
             values, found["day_first"], example = _likelier(dates, texts, dotted or None)
             if example:
                 found["doubt"] = f"“{example}” in column “{self.name}” can be read two ways. Choose the date order."

@@ -20,6 +20,7 @@ from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.tables import cells, checks, roles
 from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.people import people_in, rows_with_values
 from epsilon_lab.engine.tables.table import Table, type_notes
 from epsilon_lab.engine.training.recipes import FEWEST_TRAINING_ROWS
 
@@ -40,18 +41,18 @@ def import_table(
     title: str,
     label: str | None,
     person: str | None = None,
+    find_person: bool = False,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
 ) -> Imported:
     """Identifiers are left out unless `keep` names them. Without a `label` the file must mark one itself."""
     notes = list(table.notes)
     target = _label(table, label, notes)
-    who = None if person is None else table.column(person)
+    who, warnings = people_in(table, person, find=find_person, besides=[target, *map(table.column, keep)])
     if who is target:
         raise InputError(f"“{target.name}” cannot be both the label and the person column.")
     used = _input_columns(table, target, who, drop, keep, notes)
-    warnings = [] if who else _unnamed_people(table, target)
-    rows = _usable_rows(target, who, warnings)
+    rows = rows_with_values(target, who, notes=warnings)
     present, labels = np.unique(target.groups.codes[rows], return_inverse=True)
     people = None if who is None else np.unique(who.groups.codes[rows], return_inverse=True)[1].astype(np.int32)
     _check_enough(len(present), len(rows) if people is None else len(np.unique(people)), who is not None)
@@ -71,7 +72,12 @@ def import_table(
     numeric = [column for column in used if column.type in ("number", "date")]
     categories, width = _hashed(used, rows)
     data = Dataset(
-        about=About(title=title, encoding=_why_inside(bool(numeric), bool(width)), notes=(*warnings, *notes)),
+        about=About(
+            title=title,
+            encoding=_why_inside(bool(numeric), bool(width)),
+            notes=(*warnings, *notes),
+            person_column=who.name if who else None,
+        ),
         classes=tuple(target.groups.names[code] for code in present),
         labels=labels.astype(np.int32),
         features=np.nan_to_num(_stacked(booleans, rows, np.float16), nan=0.5, copy=False),
@@ -125,25 +131,6 @@ def _label(table: Table, name: str | None, notes: list[str]) -> Column:
     ):
         notes.append("Labels that differ only in letter case, spaces or a closing full stop count as one class.")
     return column
-
-
-def _unnamed_people(table: Table, target: Column) -> list[str]:
-    likely = roles.propose_person(table)
-    if likely is None or likely is target:
-        return []
-    return [
-        f"“{likely.name}” seems to name people who have several rows, yet each row is protected separately. "
-        "Choose it as the person column for an epsilon that holds per person."
-    ]
-
-
-def _usable_rows(target: Column, who: Column | None, notes: list[str]) -> NDArray[np.intp]:
-    usable = np.ones(len(target.raw), bool)
-    for column in filter(None, (target, who)):
-        if missing := int((usable & (column.groups.codes < 0)).sum()):
-            notes.append(f"Left out {counted(missing, 'row')} with no value for “{column.name}”.")
-        usable &= column.groups.codes >= 0
-    return np.flatnonzero(usable)
 
 
 def _check_enough(classes: int, units: int, by_person: bool) -> None:

@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import math
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -102,11 +101,11 @@ def _read_text(content: bytes, options: ReadOptions) -> Cells:
 
 
 def _encoding(content: bytes) -> str:
-    """The first that fits. The library's own ranking takes a lone € in UTF-8 for three Western letters."""
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_LIKELY_ENCODINGS, threshold=math.inf)
-    if not matches:
+    # The library's statistics take a lone € in UTF-8 for three Western letters, so they get next to no sample.
+    match = charset_normalizer.from_bytes(content, steps=1, chunk_size=1, cp_isolation=_LIKELY_ENCODINGS).best()
+    if match is None:
         raise InputError("The file is not CSV, Excel or Parquet, or its text is in a rare encoding. Name the encoding.")
-    return min((name for match in matches for name in match.could_be_from_charset), key=_LIKELY_ENCODINGS.index)
+    return match.encoding
 
 
 def _delimiter(lines: list[str]) -> str:

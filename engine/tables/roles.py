@@ -1,11 +1,13 @@
 """Proposals for which column is predicted, which names a person and which identify a row."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
 
 from epsilon_lab.engine.data import limits
+from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.table import Table
 
@@ -66,12 +68,13 @@ def label_problem(column: Column) -> str:
     return ""
 
 
-def propose_person(table: Table) -> Column | None:
+def propose_person(table: Table, besides: Collection[Column] = ()) -> Column | None:
     """An identifier of people that repeats. Where none repeats, each row is a person already."""
     for column in table.columns:
-        words = _words(column.name)
+        words = cells.words_of(column.name)
         of_people = _PEOPLE.intersection(words) or words[-1].removesuffix("id") in _PEOPLE or words == ["id"]
-        if (of_people or _holds_emails(column)) and why_identifier(column) and _repeats(column):
+        looks_personal = column not in besides and (of_people or _holds_emails(column))
+        if looks_personal and why_identifier(column) and _repeats(column):
             return column
     return None
 
@@ -80,7 +83,7 @@ def why_identifier(column: Column) -> str:
     """Why the column looks like it identifies rows or people rather than describes them, if it does."""
     if column.type in ("boolean", "date"):
         return ""
-    rows, words = len(column.raw) - column.raw.null_count, _words(column.name)
+    rows, words = len(column.raw) - column.raw.null_count, cells.words_of(column.name)
     if column.type == "number":
         values = column.read("number").values
         values = values[np.isfinite(values)]
@@ -110,8 +113,3 @@ def _repeats(column: Column) -> bool:
 def _holds_emails(column: Column) -> bool:
     texts = [text for text in column.texts(200) if text]
     return 2 * sum(bool(re.match(_EMAIL, text[:320])) for text in texts) > len(texts)
-
-
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold().replace("e-mail", "email")
-    return re.findall(r"[^\W_]+", spaced) or [""]

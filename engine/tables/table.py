@@ -16,6 +16,7 @@ from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
 from epsilon_lab.engine.tables.reading import NO_ROWS, read_cells
 
 _TOTALS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
+_RECENT_SERIALS = (36_526, 49_310)  # A spreadsheet's numbers for the days of 2000 to 2034.
 _UNREADABLE = {"number": "a number", "date": "a date", "boolean": "yes or no"}
 
 
@@ -69,6 +70,8 @@ def type_notes(column: Column) -> list[str]:
         row = np.argmax(column.read("number").unreadable) + 1
         return [f"Column “{column.name}” mixes numbers with text, first in data row {row:,}, and counts as categories."]
     rows = np.flatnonzero(column.read(column.type).unreadable)
+    if column.type == column.proposed_type == "number" and not len(rows) and column.only_holds(*_RECENT_SERIALS):
+        return [f"Column “{column.name}” is read as amounts. If it holds a spreadsheet's dates, set its type to date."]
     if not len(rows):
         return []
     return [

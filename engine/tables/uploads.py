@@ -35,7 +35,7 @@ class Receipt(Record):
     datasets: tuple[AnyTask, ...] = ()  # Each an `ImportTable` that the user saved.
 
 
-class _Given(Task[R], Generic[R]):
+class Given(Task[R], Generic[R]):
     """Stands for something that is put in the store and cannot be computed."""
 
     digest: str = Field(pattern="^[0-9a-f]{32}$")
@@ -56,7 +56,7 @@ class _Given(Task[R], Generic[R]):
         return f"{type(self).__name__}/{self.digest}/given"
 
 
-class Upload(_Given[Content]):
+class Upload(Given[Content]):
     def read(self, results: Results, options: ReadOptions | None = None, types: ColumnTypes = ()) -> "Table":
         """For a task's `run`, with this upload among its needs."""
         from epsilon_lab.engine.tables.table import read_table
@@ -64,7 +64,7 @@ class Upload(_Given[Content]):
         return read_table(results[self].data.tobytes(), options, types)
 
 
-class UploadReceipt(_Given[Receipt]):
+class UploadReceipt(Given[Receipt]):
     pass
 
 

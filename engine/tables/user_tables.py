@@ -1,17 +1,14 @@
 """A user's table as a data set: the task that imports it, and the list of those saved."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from epsilon_lab.engine.data.dataset import Dataset
-from epsilon_lab.engine.jobs.task import Results, Task
-from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
-from epsilon_lab.engine.tables.uploads import ReadUpload, UploadReceipt, printable_name, store_file
+from epsilon_lab.engine.jobs.task import Results
+from epsilon_lab.engine.tables.options import ColumnTypes
+from epsilon_lab.engine.tables.uploads import ReadUpload, UploadReceipt
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.jobs.lab import Lab
-    from epsilon_lab.engine.jobs.queue import Job
     from epsilon_lab.engine.tables.importing import Imported
 
 
@@ -20,6 +17,7 @@ class ImportTable(ReadUpload[Dataset]):
     types: ColumnTypes = ()  # Corrections to the proposed types.
     label: str | None = None
     person: str | None = None
+    find_person: bool = False  # Without a `person`, use a column that seems to name people.
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # Used although they look like identifiers.
 
@@ -31,37 +29,14 @@ class ImportTable(ReadUpload[Dataset]):
 
         table = self.upload.read(results, self.options, self.types)
         return import_table(
-            table, title=self.title, label=self.label, person=self.person, drop=self.drop, keep=self.keep
+            table,
+            title=self.title,
+            label=self.label,
+            person=self.person,
+            find_person=self.find_person,
+            drop=self.drop,
+            keep=self.keep,
         )
-
-
-def table_source(
-    lab: "Lab",
-    path: Path,
-    *,
-    label: str | None,
-    person: str | None = None,
-    drop: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    types: ColumnTypes = (),
-    options: ReadOptions | None = None,
-    watch: "Callable[[Job], None] | None" = None,
-) -> Task[Dataset]:
-    """Import a file named on the command line. It then appears on the pages too."""
-    upload = store_file(lab, path)
-    source = ImportTable(
-        upload=upload,
-        title=printable_name(path),
-        options=options or ReadOptions(),
-        types=types,
-        label=label,
-        person=person,
-        drop=tuple(drop),
-        keep=tuple(keep),
-    )
-    lab.wait([source], f"Reading {source.title}", watch=watch)
-    save_dataset(lab, source)
-    return source
 
 
 def save_dataset(lab: "Lab", source: ImportTable) -> None:

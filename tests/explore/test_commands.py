@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -39,9 +40,19 @@ def test_attack_without_dp_claims_no_epsilon_and_never_says_safe(command):
 
 def test_a_sweep_fails_a_build_when_leakage_may_pass_the_limit(command):
     within = command.json("sweep", *QUICK, "--epsilons", "0.01, 0.1", "--max-advantage", 0.02)
-    assert [run["epsilon"] for run in within["runs"]] == [0.01, 0.1]
-    over = command.run("sweep", *QUICK, "--epsilons", "0.1,none", "--max-advantage", 0.02)
-    assert over.returncode == 3 and "Over the limit" in over.stderr and "No DP" in over.stdout
+    assert [(run["epsilon"], run["within_limit"], run["shadows"]) for run in within["runs"]] == [
+        (0.01, True, 0),
+        (0.1, True, 0),
+    ]
+    over = command.run("sweep", *QUICK, "--epsilons", "0.1,3,none", "--max-advantage", 0.02)
+    assert over.returncode == 3 and "No DP" in over.stdout
+    assert re.findall("Over the limit: (.*) the advantage", over.stderr) == ["at ε = 3", "without DP"]
+
+
+def test_the_quick_estimate_alone_never_passes_a_limit(command):
+    found = command.json("estimate", *QUICK, "--epsilon", 3, "--max-advantage", 0.2)
+    assert found["advantage_ceiling"] > 0.2 >= found["highest_advantage"]
+    assert found["within_limit"] and len(found["attacks"]) == 6
 
 
 @pytest.mark.parametrize(

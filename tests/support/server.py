@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from epsilon_lab.engine.jobs.lab import Lab
 from support.command import PROGRAM, Command
 
-PATIENCE = 120  # Seconds. Only a failing test waits this long.
+PATIENCE = 40  # Seconds. Only a failing test waits this long.
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -79,7 +79,10 @@ def open_page(browser, server, *, width=1366, height=768, dark=False):
         page, addresses = context.new_page(), []
         context.on("request", lambda request: addresses.append(urlsplit(request.url)))
         logged = server.log.stat().st_size
-        yield page
+        try:
+            yield page
+        finally:
+            print(page.url, page.locator("body").inner_text())  # Shown if the test fails.
         assert "Traceback" not in (log := server.log.read_bytes()[logged:].decode()), log
         assert not [
             each.geturl() for each in addresses if each.scheme.startswith("http") and each.hostname != "127.0.0.1"

@@ -93,7 +93,9 @@ def test_a_lopsided_table_of_visits_on_the_command_line(command, tmp_path):
         "y": np.where(np.arange(600) % 20, "no", "yes"),
     }
     pd.DataFrame(visits).to_csv(path := tmp_path / "visits.csv", sep=";", decimal=",")
-    found = command.json("estimate", path, "--label", "Y", "--person", "user", "--model", "linear", "--epochs", 2)
+    arguments = ("estimate", path, "--label", "Y", "--model", "linear", "--epochs", 2)
+    assert command.json(*arguments, "--person", "none")["people"] is None
+    found = command.json(*arguments)
     assert (found["rows"], found["people"], found["train_size"], found["classes"]) == (600, 200, 100, ["no", "yes"])
     assert 0.98 <= found["epsilon_spent"] <= 1
     assert found["majority_accuracy"] > 0.9

@@ -90,12 +90,23 @@ def test_a_person_column_groups_rows_and_is_no_input(customers, imported):
     visits = customers.assign(customer_id=[f"C{row % 40}" for row in customers.index])
     visits.loc[[0, 1], "customer_id"] = [" c0 ", ""]
     assert roles.propose_person(read_table(visits.to_csv(index=False).encode())).name == "customer_id"
-    assert "seems to name people" in notes(imported(visits))
+    assert "yet each row is protected separately" in notes(imported(visits))
     data = imported(visits, person="Customer_ID")
     assert pd.Series(data.people).groupby(customers.index.drop(1) % 40).nunique().eq(1).all()
     assert sorted(set(data.people)) == list(range(40))
     assert "Left out 1 row with no value for “customer_id”" in notes(data)
     assert input_shape(data) == input_shape(imported(customers))
+
+
+def test_a_person_column_is_found_unless_it_is_kept_as_an_input_or_has_few_values(customers, imported):
+    visits = customers.assign(customer_id=[f"C{row % 40}" for row in customers.index])
+    found = imported(visits, find_person=True)
+    assert found.fingerprint() == imported(visits, person="customer_id").fingerprint()
+    assert found.about.person_column == "customer_id"
+    assert "taken as the person column" in notes(found)
+    assert imported(visits, find_person=True, keep=["customer_id"]).people is None
+    few = imported(customers.assign(account=[f"A{row % 12}" for row in customers.index]), find_person=True)
+    assert few.people is None and "yet each row is protected separately" in notes(few)
 
 
 def test_rows_without_a_label_and_duplicates_are_counted(customers, imported):

@@ -71,6 +71,8 @@ FORMS = {
     "month first": lambda frame: csv(frame, date_format="%m/%d/%Y"),
     "day first": lambda frame: csv(frame, date_format="%d/%m/%y"),
     "month names": lambda frame: csv(frame, date_format="%d %b %Y"),
+    "digits only": lambda frame: csv(frame, date_format="%Y%m%d"),
+    "serial dates": lambda frame: frame.assign(joined=(frame.joined - pd.Timestamp("1899-12-30")).dt.days),
     "gzip": lambda frame: gzip.compress(csv(frame).encode()),
     "zip": lambda frame: zipped(rows=csv(frame)),
     "Parquet": lambda frame: frame.to_parquet(),
@@ -116,6 +118,13 @@ def test_a_decimal_comma_in_every_column_is_not_taken_for_the_separator(separato
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_one_special_character_in_a_file(encoding):
     assert read_table(("a,b\n" + "foo bar,1\n" * 5 + "€,2\n").encode(encoding)).column("a").groups.names[1] == "€"
+
+
+def test_numbers_that_might_be_dates_stay_numbers_with_a_note_unless_their_name_says_so():
+    rows = "".join(f"{45_000 + row},{45_000 + row},{20_000 + 900 * row},{20_240_090 + row}\n" for row in range(60))
+    columns = read_table(f"paid_on,x,salary,order\n{rows}".encode()).columns
+    assert [column.type for column in columns] == ["date", "number", "number", "number"]
+    assert [bool(type_notes(column)) for column in columns] == [False, True, False, False]
 
 
 def test_rows_that_look_like_comments_or_open_a_quote_are_kept():

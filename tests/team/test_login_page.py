@@ -64,6 +64,7 @@ def test_users_sign_in_see_only_their_own_and_lose_access_when_struck_off(browse
         # From here on only the progress bar's fragment runs.
         page.get_by_role("link", name="Explore").click()
         expect(page.get_by_text("Preparing the data")).to_be_visible()
-        team.secrets.write_text(provider.secrets(team.url, [ADA]))
+        (draft := team.home / "draft").write_text(provider.secrets(team.url, [ADA]))
+        draft.replace(team.secrets)
         expect(page.get_by_text("This account may not enter")).to_be_visible()
         expect(page.get_by_text("Preparing the data")).to_have_count(0)

@@ -32,7 +32,7 @@ def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
             [_BY_CLASS, *columns],
             format_func=lambda name: "The predicted class" if name == _BY_CLASS else name,
             width=300,
-            **choices.bound("group", column or _BY_CLASS),
+            **choices.bound("group", column or _BY_CLASS, [_BY_CLASS, *columns]),
         )
     task = GroupBreakdown(experiment=experiment, column=column)
     follow(lab, [task], "Comparing groups", key="groups", button="Compare groups", priority=Priority.QUICK)

@@ -9,6 +9,7 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.tables.inspection import Preview, ProfileTable
 from epsilon_lab.engine.tables.options import ColumnType
 from epsilon_lab.engine.tables.user_tables import ImportTable
+from epsilon_lab.ui import choices
 from epsilon_lab.ui.data.profile import profile_section, profile_sentence
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.upload import OpenFile, file_control, has_failed, preview_section, unread_sentence
@@ -46,18 +47,15 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
     key = f"answers-{file.upload.digest}-{hash(tuple(names))}"
     answers = st.session_state.setdefault(key, _first_answers(file, preview))
 
-    def bound(name: str) -> dict[str, Any]:
-        widget = f"{key}-{name}"
-        st.session_state[widget] = answers[name]
-        return {"key": widget, "on_change": lambda: answers.update({name: st.session_state[widget]})}
+    def bound(name: str, among: list[str] | None = None) -> dict[str, Any]:
+        return choices.showing(f"{key}-{name}", answers[name], lambda new: answers.update({name: new}), among)
 
     st.selectbox(
         "1\\. What should the model predict?",
         names,
-        None,
         placeholder="Choose a column",
         help="The label: a column of classes, such as yes and no.",
-        **bound("label"),
+        **bound("label", names),
     )
     st.selectbox(
         "2\\. Which column identifies a person?",
@@ -65,7 +63,7 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         format_func=lambda name: name or "None: each row is another person",
         help="If one person can have several rows, name the column that says whose they are. Epsilon then protects "
         "the whole person. Otherwise it protects single rows.",
-        **bound("person"),
+        **bound("person", ["", *names]),
     )
     st.multiselect(
         "3\\. Which columns should be left out?",
@@ -105,7 +103,7 @@ def _first_answers(file: OpenFile, preview: Preview) -> dict[str, Any]:
     return {
         "title": start.title,
         "label": spelt(start.label) if start.label else preview.label,
-        "person": spelt(start.person) if start.person else "",
+        "person": spelt(start.person) if start.person else (start.find_person and preview.person) or "",
         "left out": [
             one.name for one in preview.columns if one.name in drop or (one.identifier and one.name not in keep)
         ],

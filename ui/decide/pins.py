@@ -11,7 +11,7 @@ from epsilon_lab.engine.explore.findings import Findings, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import MODEL_TITLES, ceiling_points, percent_range, points_range, privacy_name
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import figures
+from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.tradeoff import tradeoff_rows
@@ -38,21 +38,19 @@ def pins_section(lab: Lab, start: Experiment) -> None:
     offered = list(dict.fromkeys([*pinned, *stored]))
     titles = _titles(sorted(offered, key=lambda each: each.settings.epsilon or float("inf")), start)
 
-    def save() -> None:
-        wanted = [each for each in offered if titles[each] in st.session_state["pins"]]
+    def save(chosen: list[str]) -> None:
+        wanted = [each for each in offered if titles[each] in chosen]
         for each in set(pinned) - set(wanted):
             pins.unpin(lab, each)
         for each in wanted:
             _pin(lab, each)
 
-    st.session_state["pins"] = [titles[each] for each in pinned]
     st.multiselect(
         "Pinned runs",
         list(titles.values()),
-        key="pins",
-        on_change=save,
         placeholder="Pin any model trained on this data, here or on another page",
         label_visibility="collapsed",
+        **choices.showing("pins", [titles[each] for each in pinned], save),
     )
     if not pinned:
         return

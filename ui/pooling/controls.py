@@ -54,7 +54,8 @@ def pooling_controls(lab: Lab, top: DeltaGenerator) -> ComparePooling | None:
 
 def _pick(widget: Any, title: str, name: str, labels: dict[Any, str], default: Any, help: str, **options: Any) -> Any:
     value = choices.one_of(name, list(labels), default, title=f"“{title}”")
-    widget(title, list(labels), format_func=labels.get, help=help, **bound(name, value, **options))
+    among = None if widget == st.select_slider else labels
+    widget(title, list(labels), format_func=labels.get, help=help, **bound(name, value, among, **options))
     return value
 
 

@@ -4,11 +4,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from epsilon_lab.engine.aggregation.files import parse_schema
-from epsilon_lab.engine.aggregation.sources import SHOPPERS_SCHEMA, TableSilos
+from epsilon_lab.engine.aggregation.schema import Schema
+from epsilon_lab.engine.aggregation.sources import SHOPPERS_SCHEMA, SavedSchema, TableSilos
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import bound
-from epsilon_lab.ui.text import answer
+from epsilon_lab.ui.text import answer, plain
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section
 
 _TIED_TO_FILE = ("pool_label", "pool_client", "pool_person", "pool_drop")
@@ -35,11 +36,11 @@ def _column_controls(lab: Lab, file: OpenFile, seed: str) -> TableSilos | None:
     def column(title: str, name: str, proposed: str | None, help: str) -> str | None:
         value = choices.get(name) or proposed
         value = value if value in (*names, "None") else proposed
-        st.selectbox(title, ["None", *names], help=help, **bound(name, value or "None"))
+        st.selectbox(title, ["None", *names], help=help, **bound(name, value or "None", ["None", *names]))
         return None if value == "None" else value
 
-    def save_dropped() -> None:
-        choices.choose(pool_drop="-".join(str(names.index(name)) for name in st.session_state["pool-drop"]))
+    def save_dropped(dropped: list[str]) -> None:
+        choices.choose(pool_drop="-".join(str(names.index(name)) for name in dropped))
 
     with st.container(horizontal=True):
         label = column("Column to predict", "pool_label", preview.label, "It must have two values, such as yes and no.")
@@ -48,12 +49,8 @@ def _column_controls(lab: Lab, file: OpenFile, seed: str) -> TableSilos | None:
         person = column("Person column", "pool_person", likely, "Each person's first row is kept.")
     # The address holds their positions, as a name may contain any separator.
     drop = [name for at, name in enumerate(names) if str(at) in (choices.get("pool_drop") or "").split("-")]
-    st.session_state["pool-drop"] = drop
-    st.multiselect("Leave out", names, placeholder="No column", key="pool-drop", on_change=save_dropped)
-    help = "Scales and categories that clients agree on without looking at their rows. It gives better shared models."
-    declared = st.file_uploader("Public schema (optional)", type="json", help=help, max_upload_size=1)
-    example = SHOPPERS_SCHEMA.model_dump_json(indent=1)
-    st.download_button("Example schema", example, "schema.json", type="tertiary", icon=":material/download:")
+    st.multiselect("Leave out", names, placeholder="No column", **choices.showing("pool_drop", drop, save_dropped))
+    public = _schema_control(lab, SavedSchema(digest=file.upload.digest))
     if not (label and client):
         return None
     return TableSilos.from_user(
@@ -64,6 +61,22 @@ def _column_controls(lab: Lab, file: OpenFile, seed: str) -> TableSilos | None:
         client=client,
         person=person,
         drop=drop,
-        public=declared and parse_schema(declared.getvalue(), declared.name),
+        public=public,
         seed=seed,
     )
+
+
+def _schema_control(lab: Lab, saved: SavedSchema) -> Schema | None:
+    if schema := lab.get(saved):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(plain(f"Public schema: {schema.name}"), width="content")
+            st.button("Remove the schema", type="tertiary", on_click=lambda: lab.store.delete(saved.key))
+        return schema
+    help = "Scales and categories that clients agree on without looking at their rows. It gives better shared models."
+    file = st.file_uploader("Public schema (optional)", type="json", help=help, max_upload_size=1)
+    example = SHOPPERS_SCHEMA.model_dump_json(indent=1)
+    st.download_button("Example schema", example, "schema.json", type="tertiary", icon=":material/download:")
+    if file:
+        lab.put(saved, parse_schema(file.getvalue(), file.name))
+        st.rerun()
+    return None

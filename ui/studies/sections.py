@@ -28,7 +28,9 @@ def study_controls(lab: Lab) -> Study:
     """Fill the sidebar."""
     with choices.resettable(), st.sidebar:
         name = choices.one_of("study", list(STUDIES), "summary", title="The study")
-        st.selectbox("Study", STUDIES, format_func=lambda name: STUDIES[name].title, **choices.bound("study", name))
+        st.selectbox(
+            "Study", STUDIES, format_func=lambda name: STUDIES[name].title, **choices.bound("study", name, STUDIES)
+        )
         help = "Quick tries fewer settings, mostly with the quick estimate of leakage. Full runs every attack."
         full = choices.either("size", "Size", _SIZES, "quick", help) == "full"
         kind = STUDIES[name]
