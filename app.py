@@ -5,41 +5,47 @@ import streamlit as st
 from epsilon_lab.engine.attacks.tasks import stages
 from epsilon_lab.engine.explore.findings import estimate_tasks, findings
 from epsilon_lab.engine.explore.verdict import setting, verdict
+from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.ui import explore
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import page
+from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer, plain
 
-with page("Explore") as lab:
-    if experiment := experiment_controls(lab):
-        top = st.container()
-        ceiling, accuracy, estimate, attack = (column.container(gap=None) for column in st.columns(4))
-        tiles = [tile.container(gap=None) for tile in (ceiling, accuracy, estimate, attack)]
-        with estimate:
-            follow(lab, estimate_tasks(experiment), "Training", key="estimate", button="Train", priority=Priority.QUICK)
-        with attack:
-            follow(lab, stages(experiment)[1:], "Attacking", key="attack", button="Run", start="on click")
 
-        found = findings(lab, experiment)
-        with top:
-            answer(verdict(found), setting(experiment))
-        with tiles[0]:
-            explore.ceiling_tile(found)
-        with tiles[1]:
-            explore.accuracy_tile(found)
-        with tiles[2]:
-            explore.leakage_tile("Quick estimate of leakage", "estimate", found.estimate)
-        with tiles[3]:
-            explore.leakage_tile("Full attack", "attack", found.attack)
+def draw(lab: Lab) -> None:
+    if (experiment := experiment_controls(lab)) is None:
+        return
+    top = st.container()
+    ceiling, accuracy, estimate, attack = (column.container(gap=None) for column in st.columns(4))
+    tiles = [tile.container(gap=None) for tile in (ceiling, accuracy, estimate, attack)]
+    with estimate:
+        follow(lab, estimate_tasks(experiment), "Training", key="estimate", button="Train", priority=Priority.QUICK)
+    with attack:
+        follow(lab, stages(experiment)[1:], "Attacking", key="attack", button="Run", start="on click")
 
-        explore.tradeoff_section(lab, found)
-        left, right = st.columns(2, gap="medium")
-        with left:
-            explore.per_class_section(found)
-        with right:
-            explore.time_section(lab, experiment)
+    found = findings(lab, experiment)
+    with top:
+        answer(verdict(found), setting(experiment))
+    with tiles[0]:
+        explore.ceiling_tile(found)
+    with tiles[1]:
+        explore.accuracy_tile(found)
+    with tiles[2]:
+        explore.leakage_tile("Quick estimate of leakage", "estimate", found.estimate)
+    with tiles[3]:
+        explore.leakage_tile("Full attack", "attack", found.attack)
 
-        about = experiment.data.about
-        st.caption(plain(" ".join((about.credit, *about.notes, about.encoding))))
+    explore.tradeoff_section(lab, found)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        explore.per_class_section(found)
+    with right:
+        explore.time_section(lab, experiment)
+
+    about = experiment.data.about
+    st.caption(plain(" ".join((about.credit, *about.notes, about.encoding))))
+
+
+run_page("Explore", draw)

@@ -6,6 +6,7 @@ from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, stages
 from epsilon_lab.engine.explore.findings import findings
 from epsilon_lab.engine.explore.verdict import setting
+from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import at_epsilon, ceiling_points
 from epsilon_lab.ui.audit.checks import canary_section, records_section
@@ -13,36 +14,41 @@ from epsilon_lab.ui.audit.groups import groups_section
 from epsilon_lab.ui.audit.leakage import attacks_section, scores_section
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import page
+from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer, plain
 
-with page("Audit") as lab:
-    if experiment := experiment_controls(lab):
-        top = st.container()
-        quick, *with_shadows = stages(experiment)
-        finished = follow(
-            lab, [quick], "Training the model", key="audit-model", button="Train the model", priority=Priority.QUICK
-        ) and follow(lab, with_shadows, "Attacking", key="audit-attack", button="Run the attacks")
 
-        found = findings(lab, experiment)
-        context = f"{at_epsilon(found.epsilon)}. {setting(experiment)}"
-        ceiling = found.budget.advantage_ceiling if found.budget else None
-        if ceiling:
-            context += f" The ceiling on any attack is {ceiling_points(ceiling)} points."
-        if (leakage := found.leakage) is None:
-            with top:
-                answer("Can an attacker tell who was in the training data? Six attacks will try.", context)
-        else:
-            so_far = "" if finished else f" So far: {leakage.shadows} of {DEFAULT_SHADOWS} shadow models."
-            with top:
-                answer(leakage_sentence(leakage), context + so_far)
-            attacks_section(leakage, ceiling)
-            left, right = st.columns(2, gap="medium")
-            with left:
-                scores_section(leakage)
-            with right:
-                canary_section(lab, experiment)
-            if finished:
-                groups_section(lab, experiment, leakage)
-                records_section(lab, experiment, leakage)
-        st.caption(plain(experiment.data.about.credit))
+def draw(lab: Lab) -> None:
+    if (experiment := experiment_controls(lab)) is None:
+        return
+    top = st.container()
+    quick, *with_shadows = stages(experiment)
+    finished = follow(
+        lab, [quick], "Training the model", key="audit-model", button="Train the model", priority=Priority.QUICK
+    ) and follow(lab, with_shadows, "Attacking", key="audit-attack", button="Run the attacks")
+
+    found = findings(lab, experiment)
+    context = f"{at_epsilon(found.epsilon)}. {setting(experiment)}"
+    ceiling = found.budget.advantage_ceiling if found.budget else None
+    if ceiling:
+        context += f" The ceiling on any attack is {ceiling_points(ceiling)} points."
+    if (leakage := found.leakage) is None:
+        with top:
+            answer("Can an attacker tell who was in the training data? Six attacks will try.", context)
+    else:
+        so_far = "" if finished else f" So far: {leakage.shadows} of {DEFAULT_SHADOWS} shadow models."
+        with top:
+            answer(leakage_sentence(leakage), context + so_far)
+        attacks_section(leakage, ceiling)
+        left, right = st.columns(2, gap="medium")
+        with left:
+            scores_section(leakage)
+        with right:
+            canary_section(lab, experiment)
+        if finished:
+            groups_section(lab, experiment, leakage)
+            records_section(lab, experiment, leakage)
+    st.caption(plain(experiment.data.about.credit))
+
+
+run_page("Audit", draw)

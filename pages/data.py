@@ -2,16 +2,18 @@
 
 import streamlit as st
 
+from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.data.predictions import predictions_view
 from epsilon_lab.ui.data.stored import stored_view
 from epsilon_lab.ui.data.table import table_view
-from epsilon_lab.ui.page import page
+from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer
 
 VIEWS = {"table": "A table", "predictions": "Only predictions", "stored": "Stored data"}
 
-with page("Your data") as lab:
+
+def draw(lab: Lab) -> None:
     top = st.container()
     view = choices.one_of("bring", list(VIEWS), "table", title="The view")
     shown = choices.bound("bring", view)
@@ -27,3 +29,6 @@ with page("Your data") as lab:
     sentences = {"table": table_view, "predictions": predictions_view, "stored": stored_view}[view](lab)
     with top:
         answer(*sentences)
+
+
+run_page("Your data", draw)

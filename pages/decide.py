@@ -5,35 +5,41 @@ import streamlit as st
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import headline
 from epsilon_lab.engine.explore.verdict import setting
+from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.report.building import Brief
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.decide import sections
 from epsilon_lab.ui.decide.pins import pins_section
 from epsilon_lab.ui.decide.report import report_section
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import link, page
+from epsilon_lab.ui.page import link, run_page
 from epsilon_lab.ui.text import answer
 
-with page("Decide") as lab:
+
+def draw(lab: Lab) -> None:
     experiment = experiment_controls(lab, hide=sections.SEARCHED)
     with st.sidebar:
         link("Your data", "Upload your own spreadsheet →")
         link("What is epsilon?", "What is epsilon? →")
-    if experiment:
-        top = st.empty()
-        asking, showing = st.columns([5, 7], gap="large")
-        with asking:
-            limits = sections.limit_controls()
-            search = Recommend.of(experiment, limits)
-            follow(lab, [search], "Searching", key="search", button="Find my ε", start="on click")
-            if found := lab.get(search):
-                sections.result_section(lab, search, found)
+    if experiment is None:
+        return
+    top = st.empty()
+    asking, showing = st.columns([5, 7], gap="large")
+    with asking:
+        limits = sections.limit_controls()
+        search = Recommend.of(experiment, limits)
+        follow(lab, [search], "Searching", key="search", button="Find my ε", start="on click")
+        if found := lab.get(search):
+            sections.result_section(lab, search, found)
+    with top.container():
+        answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(experiment))
+    with showing:
+        sections.search_section(lab, search, found)
+    report = found and report_section(lab, Brief(search.experiment, limits))
+    if report and report.decision.in_doubt:
         with top.container():
-            answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(experiment))
-        with showing:
-            sections.search_section(lab, search, found)
-        report = found and report_section(lab, Brief(search.experiment, limits))
-        if report and report.decision.in_doubt:
-            with top.container():
-                answer(report.decision.headline, setting(experiment))
-        pins_section(lab, search.experiment)
+            answer(report.decision.headline, setting(experiment))
+    pins_section(lab, search.experiment)
+
+
+run_page("Decide", draw)

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui.explain.risk import risk_section
 from epsilon_lab.ui.explain.survey import survey_section
-from epsilon_lab.ui.page import link, page
+from epsilon_lab.ui.page import link, run_page
 from epsilon_lab.ui.text import answer
 
-with page("What is epsilon?"):
+
+def draw(lab: Lab) -> None:
     top = st.container()
     sentence = risk_section()
     with top:
@@ -18,3 +20,6 @@ with page("What is epsilon?"):
         "shows through. A smaller ε means more noise, so it takes more people to see the pattern."
     )
     link("Decide", "Find the ε for your own data →")
+
+
+run_page("What is epsilon?", draw)

@@ -37,3 +37,10 @@ def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = {path.parent for top in ("engine", "ui", "pages") for path in (ROOT / top).rglob("*.py")}
     assert {".".join(("epsilon_lab", *folder.relative_to(ROOT).parts)) for folder in folders} <= set(listed)
+
+
+def test_no_page_stops_early():
+    """After `st.stop()` Streamlit keeps the last run's fragments, and their next poll blanks the tab."""
+    for path in (ROOT / "app.py", *(path for top in ("ui", "pages") for path in (ROOT / top).rglob("*.py"))):
+        calls = (node for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(node, ast.Call))
+        assert "st.stop" not in {ast.unparse(call.func) for call in calls}, path

@@ -19,6 +19,10 @@ _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP
 _SHORTEST_COOKIE_SECRET = 32
 
 
+class NotAdmittedError(Exception):
+    """The page has told the visitor why, and must show nothing more."""
+
+
 class _ClosedError(Exception):
     """Nobody may enter. The reason is for the server's log, not for a stranger."""
 
@@ -30,13 +34,13 @@ def admit() -> str | None:
     except _ClosedError as reason:
         logging.getLogger(__name__).error("Epsilon Lab is closed: %s. See docs/deployment.md.", reason)
         answer("This server is not open yet.", "Whoever runs it must set up sign-in. Its log says what is missing.")
-        st.stop()
+        raise NotAdmittedError from None
     if allowed is None:
         return None
     if not st.user.get("is_logged_in"):
         answer("Sign in to Epsilon Lab.", "Colleagues who sign in here cannot see your files or results.")
         st.button("Sign in", type="primary", on_click=st.login)
-        st.stop()
+        raise NotAdmittedError
     email = str(st.user.get("email") or "")
     if st.user.get("email_verified") not in (True, "true"):
         _turn_away("Your sign-in provider has not verified your e-mail address.")
@@ -64,7 +68,7 @@ def account(email: str) -> None:
 def _turn_away(why: str) -> NoReturn:
     answer("This account may not enter.", why)
     st.button("Sign out", on_click=st.logout)
-    st.stop()
+    raise NotAdmittedError
 
 
 def _is_listed(email: str, allowed: list[str]) -> bool:

@@ -29,8 +29,9 @@ def follow(
     The page reruns whenever one of them finishes, so call this before reading their results. Work that began by itself
     is dropped when other tasks take its `key`.
     """
+    # In this order, since a job leaves the queue once its results are stored.
+    job = None if all(task in lab for task in tasks) else lab.job(tasks)
     stored = _stored(lab, tasks)
-    job = lab.job(tasks) if stored < len(tasks) else None
     _drop_superseded(lab, key, job)
     if stored == len(tasks):
         return True

@@ -1,8 +1,7 @@
 """The set-up call that every page makes first: a deep link runs a page without app.py."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
@@ -34,29 +33,27 @@ _IMPORTED = "Some of these results were imported from a file. They were not comp
 stay_offline()
 
 
-@contextmanager
-def page(title: str) -> Iterator[Lab]:
-    """`with page("Explore") as lab:` holds the whole script. An error meant for the user ends it with that message."""
+def run_page(title: str, draw: Callable[[Lab], None]) -> None:
+    """A script's one call. An error meant for the user ends the page with that message.
+
+    Nothing may call `st.stop()`: Streamlit then keeps the last run's fragments, and their next poll blanks the tab.
+    """
     st.set_page_config(page_title=f"{title} · Epsilon Lab", page_icon="🔬", layout="wide")
     st.html(_STYLE)
-    user = access.admit()
     try:
+        user = access.admit()
         lab = dashboard_lab()
-        if user:
-            lab = lab.for_user(user, guard=lambda: access.recheck(user))
-    except LabError as error:
-        st.error(plain(str(error)))
-        st.stop()
-    lab = WithImports(lab)
-    choices.load()
-    _navigation(user)
-    origin = st.empty()
-    try:
-        yield lab
+        lab = WithImports(lab.for_user(user, guard=lambda: access.recheck(user)) if user else lab)
+        choices.load()
+        _navigation(user)
+        origin = st.empty()
+        draw(lab)
         if lab.gave_imported:
             origin.caption(_IMPORTED)
         while lab.store.notices:
             st.toast(lab.store.notices.pop())
+    except access.NotAdmittedError:
+        pass
     except LabError as error:
         st.error(plain(str(error)))
     except Exception:

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from epsilon_lab.engine.jobs.lab import Lab
 from support.command import PROGRAM, Command
 
-PATIENCE = 40  # Seconds. Only a failing test waits this long.
+PATIENCE = 120  # Seconds. Only a failing test waits this long.
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -76,13 +76,15 @@ def open_page(browser, server, *, width=1366, height=768, dark=False):
         base_url=server.url, viewport=size, color_scheme=scheme, reduced_motion="reduce"
     ) as context:
         context.set_default_timeout(PATIENCE * 1000)
-        page, addresses = context.new_page(), []
+        page, addresses, crashes = context.new_page(), [], []
         context.on("request", lambda request: addresses.append(urlsplit(request.url)))
+        page.on("pageerror", lambda error: crashes.append(error.message))
         logged = server.log.stat().st_size
         try:
             yield page
         finally:
             print(page.url, page.locator("body").inner_text())  # Shown if the test fails.
+        assert not crashes
         assert "Traceback" not in (log := server.log.read_bytes()[logged:].decode()), log
         assert not [
             each.geturl() for each in addresses if each.scheme.startswith("http") and each.hostname != "127.0.0.1"

@@ -8,7 +8,7 @@ from streamlit import config
 from streamlit.runtime.secrets import Secrets
 from streamlit.testing.v1 import AppTest
 
-from epsilon_lab.ui import page
+from epsilon_lab.ui import access, page
 from support.login import APP
 
 SCRIPTS = [APP, *sorted((APP.parent / "pages").glob("*.py"))]
@@ -28,7 +28,7 @@ CLOSED, SIGN_IN, REFUSED, ENTERED = "not open yet", "Sign in to", "may not enter
 def visit(tmp_path, monkeypatch):
     def open_lab():
         st.html(ENTERED)
-        st.stop()
+        raise access.NotAdmittedError
 
     def visit(script=APP, *, address="127.0.0.1", secrets=None, headers=(), **user):
         if secrets:

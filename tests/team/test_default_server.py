@@ -53,7 +53,7 @@ def test_it_listens_on_loopback_refuses_foreign_names_and_never_reaches_outside(
 def test_no_page_uses_what_reads_a_path_or_fetches_an_address():
     by_path = {"file_source", "store_file", "read_file", "LocalFile", "ImageFile", "PurchaseLog"}
     by_address = {"Published", "Weights", "fetch", "urlopen", "requests", "httpx", "pooch"}
-    for script in (APP, *APP.parent.glob("pages/*.py"), *APP.parent.glob("ui/*.py")):
+    for script in (APP, *APP.parent.glob("pages/*.py"), *APP.parent.glob("ui/**/*.py")):
         nodes = list(ast.walk(ast.parse(script.read_text())))
         names = {getattr(node, field, None) for node in nodes for field in ("id", "attr", "name", "module")}
         assert not names & {*by_path, *by_address, "open", "read_bytes"}, script

@@ -64,7 +64,6 @@ def test_users_sign_in_see_only_their_own_and_lose_access_when_struck_off(browse
         # From here on only the progress bar's fragment runs.
         page.get_by_role("link", name="Explore").click()
         expect(page.get_by_text("Preparing the data")).to_be_visible()
-        (draft := team.home / "draft").write_text(provider.secrets(team.url, [ADA]))
-        draft.replace(team.secrets)
+        team.secrets.write_text(provider.secrets(team.url, [ADA]))
         expect(page.get_by_text("This account may not enter")).to_be_visible()
         expect(page.get_by_text("Preparing the data")).to_have_count(0)
