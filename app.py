@@ -9,7 +9,7 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.ui import explore
 from epsilon_lab.ui.controls import experiment_controls
-from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.jobs import follow, has_failed, is_running
 from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer, plain
 
@@ -25,9 +25,9 @@ def draw(lab: Lab) -> None:
     with attack:
         follow(lab, stages(experiment)[1:], "Attacking", key="attack", button="Run", start="on click")
 
-    found = findings(lab, experiment)
+    found, failed = findings(lab, experiment), has_failed(lab, *estimate_tasks(experiment))
     with top:
-        answer(verdict(found), setting(experiment))
+        answer("The model could not be trained." if failed else verdict(found), setting(experiment))
     with tiles[0]:
         explore.ceiling_tile(found)
     with tiles[1]:
@@ -35,7 +35,7 @@ def draw(lab: Lab) -> None:
     with tiles[2]:
         explore.leakage_tile("Quick estimate of leakage", "estimate", found.estimate)
     with tiles[3]:
-        explore.leakage_tile("Full attack", "attack", found.attack)
+        explore.leakage_tile("Full attack", "attack", found.attack, coming=is_running(lab, *stages(experiment)[1:]))
 
     explore.tradeoff_section(lab, found)
     left, right = st.columns(2, gap="medium")

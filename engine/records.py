@@ -13,6 +13,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
 )
+from pydantic_core import ErrorDetails
 
 from epsilon_lab.engine.errors import InputError
 
@@ -32,6 +33,24 @@ def _take_back(value: Any, info: ValidationInfo) -> NDArray[Any]:
 Array = Annotated[NDArray[Any], PlainValidator(_take_back), PlainSerializer(_set_aside, when_used="json")]
 
 
+_PLAINER = {
+    "float_parsing": "it should be a number, such as 0.5",
+    "int_parsing": "it should be a whole number",
+    "greater_than_equal": "it should be at least {ge:,}",
+    "less_than_equal": "it should be at most {le:,}",
+    "missing": "this field is missing",
+    "extra_forbidden": "there is no such field",
+    "model_type": "it should be a JSON object",
+    "tuple_type": "it should be a list",
+}
+
+
+def in_plain_words(problem: ErrorDetails) -> str:
+    if problem["type"] in _PLAINER:
+        return _PLAINER[problem["type"]].format_map(problem.get("ctx", {})).removesuffix(".0")
+    return problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+
+
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants", defer_build=True)
 
@@ -46,7 +65,7 @@ class Record(BaseModel):
             return cls(**fields)
         except ValidationError as error:
             problem = error.errors()[0]
-            reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+            reason = in_plain_words(problem)
             if not problem["loc"]:
                 raise InputError(reason) from None
             name = str(problem["loc"][0])

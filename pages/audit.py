@@ -9,7 +9,7 @@ from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import at_epsilon, ceiling_points
-from epsilon_lab.ui.audit.checks import canary_section, records_section
+from epsilon_lab.ui.audit.checks import canary_section, no_dp_control, records_section
 from epsilon_lab.ui.audit.groups import groups_section
 from epsilon_lab.ui.audit.leakage import attacks_section, scores_section
 from epsilon_lab.ui.controls import experiment_controls
@@ -26,7 +26,7 @@ def draw(lab: Lab) -> None:
     finished = follow(
         lab, [quick], "Training the model", key="audit-model", button="Train the model", priority=Priority.QUICK
     ) and follow(lab, with_shadows, "Attacking", key="audit-attack", button="Run the attacks")
-
+    without_dp = no_dp_control(lab, experiment) if finished else None
     found = findings(lab, experiment)
     context = f"{at_epsilon(found.epsilon)}. {setting(experiment)}"
     ceiling = found.budget.advantage_ceiling if found.budget else None
@@ -34,20 +34,20 @@ def draw(lab: Lab) -> None:
         context += f" The ceiling on any attack is {ceiling_points(ceiling)} points."
     if (leakage := found.leakage) is None:
         with top:
-            answer("Can an attacker tell who was in the training data? Six attacks will try.", context)
-    else:
-        so_far = "" if finished else f" So far: {leakage.shadows} of {DEFAULT_SHADOWS} shadow models."
-        with top:
-            answer(leakage_sentence(leakage), context + so_far)
-        attacks_section(leakage, ceiling)
-        left, right = st.columns(2, gap="medium")
-        with left:
-            scores_section(leakage)
-        with right:
-            canary_section(lab, experiment)
-        if finished:
-            groups_section(lab, experiment, leakage)
-            records_section(lab, experiment, leakage)
+            answer("Can an attacker tell who was in the training data?", context)
+        return
+    so_far = "" if finished else f" So far: {leakage.shadows} of {DEFAULT_SHADOWS} shadow models."
+    with top:
+        answer(leakage_sentence(leakage, without_dp), context + so_far)
+    attacks_section(leakage, ceiling, without_dp)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        scores_section(leakage)
+    with right:
+        canary_section(lab, experiment)
+    if finished:
+        groups_section(lab, experiment, leakage)
+        records_section(lab, experiment, leakage)
     st.caption(plain(experiment.data.about.credit))
 
 

@@ -12,16 +12,12 @@ from epsilon_lab.ui.decide import sections
 from epsilon_lab.ui.decide.pins import pins_section
 from epsilon_lab.ui.decide.report import report_section
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import link, run_page
+from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer
 
 
 def draw(lab: Lab) -> None:
-    experiment = experiment_controls(lab, hide=sections.SEARCHED)
-    with st.sidebar:
-        link("Your data", "Upload your own spreadsheet →")
-        link("What is epsilon?", "What is epsilon? →")
-    if experiment is None:
+    if (experiment := experiment_controls(lab, hide=sections.SEARCHED)) is None:
         return
     top = st.empty()
     asking, showing = st.columns([5, 7], gap="large")

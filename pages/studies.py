@@ -1,4 +1,4 @@
-"""Studies: do the original report's findings hold, here and on your data?"""
+"""Studies: do the original study's findings hold, here and on your data?"""
 
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui.page import run_page

@@ -19,7 +19,8 @@ from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import IMAGE_MODELS, TREE_MODELS, Design, RecipeName, Settings
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import as_text, bound
-from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.jobs import follow, is_running
+from epsilon_lab.ui.page import link
 from epsilon_lab.ui.text import TERMS, answer
 
 _TYPED = {
@@ -58,6 +59,8 @@ def data_control(lab: Lab) -> DataChoice:
         help="Public data sets download when first chosen. Add your own on the page “Your data”.",
         **bound("data", name, offered, clears=_TIED_TO_DATA),
     )
+    if not own:
+        link("Your data", "Upload your own table →")
     return offered[name]
 
 
@@ -75,8 +78,13 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment |
         describe = Describe(source=for_model(data.source, settings.model))
         card = lab.get(describe)
         if card is None:
-            answer(f"Preparing {data.title}.", "This happens once. The result appears here by itself.")
+            top = st.container()
             follow(lab, [describe], "Preparing the data", key="data", start="at once", priority=Priority.QUICK)
+            with top:
+                if is_running(lab, describe):
+                    answer(f"Preparing {data.title}.", "This happens once. The result appears here by itself.")
+                else:
+                    answer(f"{data.title} is not ready.", "Start again, or choose another data set.")
             if describe in lab:
                 st.rerun()
         return card and Experiment(data=card, settings=settings)

@@ -50,9 +50,9 @@ def accuracy_tile(found: Findings) -> None:
     )
 
 
-def leakage_tile(title: str, term: str, leakage: Leakage | None) -> None:
+def leakage_tile(title: str, term: str, leakage: Leakage | None, *, coming: bool = True) -> None:
     if leakage is None:
-        figure_tile(title, term, _PENDING)
+        figure_tile(title, term, _PENDING if coming else "Not run")
         return
     advantage = leakage.headline.advantage
     verdict = "Leak detected" if leakage.leak_detected else "No leak detected"

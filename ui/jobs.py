@@ -1,11 +1,12 @@
 """Background work on a page: starting it, its progress, Cancel, and redrawing as results arrive."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab, Tasks
 from epsilon_lab.engine.jobs.queue import Job, Priority
+from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import duration, time_left
 from epsilon_lab.ui.text import plain
 
@@ -43,9 +44,10 @@ def follow(
     if job and job.error:
         st.error(plain(job.error))
     elif job:
-        st.caption(plain(f"{title}: cancelled. What was finished is kept."))
+        st.caption(plain(f"{title}: cancelled. Finished work is kept."))
     label = ("Try again" if job.error else "Resume") if job else f"{button} (about {duration(lab.seconds_for(tasks))})"
-    start_button(lab, tasks, title, label, key=key, priority=priority, prominent=not job and priority < Priority.IDLE)
+    prominent = priority < Priority.IDLE and not (job and job.state == "bad input")
+    start_button(lab, tasks, title, label, key=key, priority=priority, prominent=prominent)
     return False
 
 
@@ -87,3 +89,12 @@ def _drop_superseded(lab: Lab, key: str, job: Job | None) -> None:
     began = st.session_state.get(f"began-{key}")
     if began and (job is None or job.id != began.id):
         lab.forget(st.session_state.pop(f"began-{key}"))
+
+
+def has_failed(lab: Lab, *tasks: Task[Any]) -> bool:
+    return bool((job := lab.job(tasks)) and job.error)
+
+
+def is_running(lab: Lab, *tasks: Task[Any]) -> bool:
+    job = lab.job(tasks)
+    return bool(job and job.active)

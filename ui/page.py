@@ -40,25 +40,26 @@ def run_page(title: str, draw: Callable[[Lab], None]) -> None:
     """
     st.set_page_config(page_title=f"{title} · Epsilon Lab", page_icon="🔬", layout="wide")
     st.html(_STYLE)
+    notice = None
     try:
         user = access.admit()
         lab = dashboard_lab()
         lab = WithImports(lab.for_user(user, guard=lambda: access.recheck(user)) if user else lab)
         choices.load()
         _navigation(user)
-        origin = st.empty()
+        notice = st.empty()
         draw(lab)
         if lab.gave_imported:
-            origin.caption(_IMPORTED)
+            notice.caption(_IMPORTED)
         while lab.store.notices:
             st.toast(lab.store.notices.pop())
     except access.NotAdmittedError:
         pass
     except LabError as error:
-        st.error(plain(str(error)))
+        (notice or st).error(plain(str(error)))
     except Exception:
         logging.getLogger(__name__).exception("The page %s failed", title)
-        st.error(UNEXPECTED)
+        (notice or st).error(UNEXPECTED)
 
 
 def link(title: str, label: str | None = None) -> None:

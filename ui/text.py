@@ -9,12 +9,12 @@ TERMS = {
     "epsilon": "The privacy budget (ε). The smaller it is, the less any one person can change the model.",
     "clip": "The most that one person may pull on the model in one training step. The noise is scaled to match.",
     "delta": "The small chance that the guarantee of epsilon does not hold.",
-    "recipe": "How the model is trained. Tuned does best under DP. Classic repeats the original report's training.",
+    "recipe": "How the model is trained. Tuned does best under DP. Classic repeats the original study's training.",
     "design": "Paired shadow models share the model's pool of rows, which makes the stronger attacker. Disjoint ones "
     "use other rows, and need twice the data.",
     "member": "A member is a record that the model was trained on.",
     "advantage": "How many more of every 100 members an attack flags than of every 100 non-members. "
-    "0 points is guessing; 100 is knowing exactly who was in the training data.",
+    "0 points is guessing, less is bad luck, and 100 is knowing exactly who was in the training data.",
     "ceiling": "The greatest advantage that any attack, known or not, can have on average. It follows from the "
     "noise alone. A measurement can pass it by chance.",
     "accuracy": "How often the model is right about records that it was not trained on.",

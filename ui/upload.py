@@ -9,13 +9,12 @@ import streamlit as st
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
-from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import counted
 from epsilon_lab.engine.tables.inspection import Preview, PreviewTable
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt, store_upload
 from epsilon_lab.ui import choices
-from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.text import plain
 
 _FORMATS = (
@@ -87,10 +86,6 @@ def preview_section(lab: Lab, file: OpenFile, *, show_rows: bool = True) -> Prev
             _reading_controls(file, preview)
         st.button("Use another file", key=f"close-{file.choice}", on_click=choices.choose, kwargs={file.choice: None})
     return preview
-
-
-def has_failed(lab: Lab, task: Task[Any]) -> bool:
-    return bool((job := lab.job([task])) and job.error)
 
 
 def unread_sentence(lab: Lab, file: OpenFile) -> str:

@@ -12,8 +12,8 @@ from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import trying_to
-from epsilon_lab.engine.phrases import listed
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.phrases import capital, listed
+from epsilon_lab.engine.records import Record, in_plain_words
 
 MOST_BYTES = 1_000_000
 Parsed = TypeVar("Parsed", bound=Record)
@@ -33,12 +33,7 @@ def parse_json(kind: type[Parsed], content: bytes, name: str) -> Parsed:
         place = ", ".join(
             f"item {part + 1}" if isinstance(part, int) else f"“{repr(part[:60])[1:-1]}”" for part in problem["loc"]
         )
-        reason = {
-            "missing": "This field is missing",
-            "extra_forbidden": "There is no such field",
-            "model_type": "It should be a JSON object",
-            "tuple_type": "It should be a list",
-        }.get(problem["type"], problem["msg"].removeprefix("Value error, ").replace("Input should", "It should"))
+        reason = capital(in_plain_words(problem))
         raise InputError(f"{unusable} {f'See {place}. ' if place else ''}{reason.removesuffix('.')}.") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{unusable} It is not valid JSON at line {error.lineno}, column {error.colno}.") from None

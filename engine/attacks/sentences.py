@@ -7,21 +7,26 @@ from epsilon_lab.engine.attacks.results import TITLES, Breakdown, ClassResult, G
 from epsilon_lab.engine.phrases import counted, listed, points
 
 
-def leakage_sentence(leakage: Leakage) -> str:
+def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str:
+    """`without_dp` is what the same attacks found on the same model trained without DP."""
     count, headline = len(leakage.attacks), leakage.headline
     attacker = f"the strongest of {count} attacks" if count > 1 else f"the {TITLES[headline.name]} attack"
     if not leakage.leak_detected:
-        return (
-            f"No leak detected: {attacker} told members from non-members no better than chance can explain. "
-            "A stronger attack might do better."
-        )
-    if headline.advantage.low > 0:
-        found = f"{attacker} flags members {points(headline.advantage.value)} points more often than non-members."
-        return " ".join(filter(None, ["Leak detected:", found, _sure_hits(leakage)]))
-    if headline.exposed_classes:
-        return f"Leak detected, in some classes only: {listed(headline.exposed_classes, most=3)}."
-    found = "Leak detected, though a small one: members score higher than chance can explain."
-    return " ".join(filter(None, [found, _sure_hits(leakage)]))
+        found = f"No leak detected: {attacker} told members from non-members no better than chance can explain."
+        more = "A stronger attack might do better."
+    elif headline.advantage.low > 0:
+        lead = points(headline.advantage.value)
+        found = f"Leak detected: {attacker} flags members {lead} points more often than non-members."
+        more = _sure_hits(leakage)
+    elif headline.exposed_classes:
+        found, more = f"Leak detected, in some classes only: {listed(headline.exposed_classes, most=3)}.", ""
+    else:
+        found = "Leak detected, though a small one: members score higher than chance can explain."
+        more = _sure_hits(leakage)
+    if without_dp and without_dp.headline.advantage.low > 0:
+        contrast = f"Without DP these attacks reach {points(without_dp.headline.advantage.value)} points."
+        more = contrast if leakage.leak_detected else f"{more} {contrast}"
+    return f"{found} {more}".strip()
 
 
 def _sure_hits(leakage: Leakage) -> str:

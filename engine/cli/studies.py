@@ -67,7 +67,7 @@ def study(
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run one of the original report's studies, on any data. Most default to the classic recipe."""
+    """Run one of the original study's studies, on any data. Most default to the classic recipe."""
     from epsilon_lab.engine.spreadsheet import to_csv
     from epsilon_lab.engine.studies.registry import STUDIES
 

@@ -29,7 +29,7 @@ _FRESH_SEEDS = ((1000, 1001), (1002, 1003))
 # Student's t at 95% for those four runs, times sqrt(1 + 1/4): how many deviations a further run can fall short.
 _DEVIATIONS = 2.631
 _CLIP_FACTORS = (0.3, 3)
-_MODELS_UNFORESEEN, _SECONDS_TO_CALIBRATE = 20, 0.3
+_USUAL_MODELS, _FEWEST_MODELS_LEFT, _SECONDS_TO_CALIBRATE = 20, 2, 0.6
 
 
 class Recommend(ExperimentTask[Recommendation]):
@@ -57,9 +57,9 @@ class Recommend(ExperimentTask[Recommendation]):
     def run(self, results: Results) -> Recommendation:
         return _Search(self.experiment, self.limits, Trials(results, self.shadows)).run()
 
-    def seconds(self) -> float:
-        """Stands for the models that `needs` cannot name yet."""
-        return _MODELS_UNFORESEEN * (TrainModel(experiment=self.experiment).seconds() + _SECONDS_TO_CALIBRATE)
+    def seconds_unforeseen(self, results: Results) -> float:
+        models_left = max(_USUAL_MODELS - len(self.so_far(results).seen), _FEWEST_MODELS_LEFT)
+        return models_left * (TrainModel(experiment=self.experiment).seconds() + _SECONDS_TO_CALIBRATE)
 
     def experiment_of(self, trial: Trial) -> Experiment:
         return Experiment(data=self.experiment.data, settings=trial.settings)

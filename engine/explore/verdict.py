@@ -51,7 +51,7 @@ def leakage_clause(found: Findings) -> str:
             return limit
         return f"{limit}; {ours} " + (f"managed {managed}" if leakage.leak_detected else "detected no leak")
     if found.epsilon is not None and found.budget is None:
-        return "the ceiling on any attack is being worked out"
+        return "the ceiling on any attack is not known yet"
     limit = "nothing limits an attack" if found.epsilon is None else "the guarantee sets no useful limit on an attack"
     if leakage is None:
         return limit

@@ -28,7 +28,7 @@ def survey(tasks: Iterable[Task[Any]], results: Results) -> Outlook:
             if task in results:
                 outlook.stored[key] = task.seconds()
             else:
-                outlook.missing[key] = task.seconds()
+                outlook.missing[key] = task.seconds() + task.seconds_unforeseen(results)
                 if sum(not is_stored(need) for need in task.needs(results)) == 0:
                     outlook.ready[key] = task
         return key in outlook.stored

@@ -72,6 +72,10 @@ class Task(Record, Generic[R]):
         """A rough run time on one core, from which progress and time left are estimated."""
         return 0.1
 
+    def seconds_unforeseen(self, results: Results) -> float:
+        """The same for the tasks that `needs` cannot name yet."""
+        return 0.0
+
     @property
     def subject(self) -> str:
         """The hash of the data this is derived from. Deleting that data deletes this result."""

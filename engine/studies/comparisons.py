@@ -28,7 +28,7 @@ class Summary(ExperimentStudy):
 
     @classmethod
     def cases_for(cls, source: Task[Dataset], settings: Settings) -> Sequence[Case]:
-        """The chosen data, then those of the report's four data sets that need no download."""
+        """The chosen data, then those of the original study's four data sets that need no download."""
         cases = [Case.of(source, settings)]
         for names, model in _SUMMARY:
             entry = next((CATALOGUE[name] for name in names if CATALOGUE[name].at_hand), None)

@@ -192,7 +192,7 @@ class ExperimentStudy(Study):
 def private_epsilon(base: Experiment) -> float:
     """The one epsilon of a study that needs DP."""
     if base.settings.epsilon is None:
-        raise InputError("Epsilon cannot be none in this study, which is about a model with DP. Give it a number.")
+        raise InputError("Epsilon must be a number here, since this study is about a model with DP.")
     return base.settings.epsilon
 
 

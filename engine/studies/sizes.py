@@ -16,7 +16,7 @@ from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
 
-USEFUL = 0.8  # The share of accuracy kept that the original report calls useful.
+USEFUL = 0.8  # The share of accuracy kept that the original study calls useful.
 FEWEST_ROWS, MOST_ROWS = 100, 30_000
 
 

@@ -19,7 +19,7 @@ class Outcome(Record):
 class Study(Task[Outcome]):
     title: ClassVar[str]
     question: ClassVar[str]
-    reported: ClassVar[str]  # What the original report found.
+    reported: ClassVar[str]  # What the original study found.
 
     full: bool = False
 

@@ -101,8 +101,12 @@ class AttackWithoutData(ExperimentTask[Measurement]):
         )
 
     def seconds(self) -> float:
-        # The shadows are known only once the records are, so their time is counted here.
-        return 2.0 + self.shadows * TrainModel(experiment=self.experiment).seconds()
+        return 2.0
+
+    def seconds_unforeseen(self, results: Results) -> float:
+        """The shadows are known only once the records are."""
+        known = Describe(source=self._query()) in results
+        return 0.0 if known else self.shadows * TrainModel(experiment=self.experiment).seconds()
 
     def _query(self) -> QueryTarget:
         return QueryTarget(experiment=self.experiment, least_confidence=self.least_confidence)

@@ -25,6 +25,7 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
     assert [row["Members"] for row in rows] == ["300"] * 6
     for row in rows:
         assert round(300 * float(row["Advantage"])) == int(row["True positives"]) - int(row["False positives"])
+    expect(page.get_by_role("button", name="Compare with no DP")).to_be_visible()
 
 
 def test_the_canary_command(command):

@@ -6,6 +6,7 @@ from scipy.special import log_softmax
 
 from epsilon_lab.engine.attacks.kmeans import kmeans_views
 from epsilon_lab.engine.attacks.leakage import attack_outputs
+from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.training.outputs import Outputs
@@ -131,3 +132,11 @@ def test_certain_predictions_leave_the_histogram_readable():
     histogram = attack_outputs(from_odds(odds, np.arange(200) % 2 == 0), ["a", "b"]).attacks["loss"].histogram
     assert histogram.edges[-1] < 3
     assert (sum(histogram.members), sum(histogram.non_members)) == (100, 100)
+
+
+def test_the_sentence_sets_a_model_beside_its_twin_without_dp_only_if_that_leaks():
+    quiet, leaky = (attack_outputs(world.model(), world.names) for world in (World(), World(boost=3)))
+    alone = leakage_sentence(quiet)
+    assert alone.startswith("No leak detected") and alone == leakage_sentence(quiet, quiet)
+    reached = f"{100 * leaky.headline.advantage.value:.1f}"
+    assert leakage_sentence(quiet, leaky) == f"{alone} Without DP these attacks reach {reached} points."

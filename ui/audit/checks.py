@@ -1,11 +1,13 @@
-"""The Audit page's closer looks: single records, and the trainer itself."""
+"""The Audit page's closer looks: the model without DP, the trainer itself, and single records."""
 
 import streamlit as st
 
 from epsilon_lab.engine.attacks.canary import CanaryAudit
 from epsilon_lab.engine.attacks.details import ExposedRecords
 from epsilon_lab.engine.attacks.results import TITLES, ExposedRecord, Leakage
+from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.jobs import follow
@@ -16,6 +18,16 @@ _CANARIES = (
     "with the same noise, clipping and sampling as this one. The audit can refute ε, but never prove it."
 )
 _WITH, _WITHOUT = "Confidence in its class", "Confidence if left out"
+
+
+def no_dp_control(lab: Lab, experiment: Experiment) -> Leakage | None:
+    """The full attack on the same model without DP, or a button that runs it."""
+    if experiment.recipe.privacy is None:
+        return None
+    task = FullAttack(experiment=experiment.vary(epsilon=None))
+    title, button = "Attacking the model without DP", "Compare with no DP"
+    follow(lab, [task], title, key="audit-no-dp", button=button, start="on click", priority=Priority.IDLE)
+    return lab.get(task)
 
 
 def canary_section(lab: Lab, experiment: Experiment) -> None:

@@ -37,12 +37,18 @@ def show_leakage(leakage: Leakage) -> None:
         figures.show(plot, per_class_rows(leakage.headline.per_class), key="per-class")
 
 
-def attacks_section(leakage: Leakage, ceiling: float | None = None) -> None:
+def attacks_section(leakage: Leakage, ceiling: float | None = None, without_dp: Leakage | None = None) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         terms = f"{TERMS['member']} Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
         st.subheader("Attacks side by side", help=terms + bool(ceiling) * f" Ceiling: {TERMS['ceiling']}", anchor=False)
-        figures.show(plots.attacks_figure(leakage, ceiling), plots.attacks_rows(leakage), key="attacks")
+        rows = plots.attacks_rows(leakage)
+        if without_dp:
+            beside = [
+                figures.interval_cells("Advantage without DP", each.advantage) for each in without_dp.attacks.values()
+            ]
+            rows = [{**row, **cells} for row, cells in zip(rows, beside, strict=True)]
+        figures.show(plots.attacks_figure(leakage, ceiling, without_dp), rows, key="attacks")
     with right:
         st.subheader("What a careful attacker finds", help=_ROC, anchor=False)
         if leakage.scored:

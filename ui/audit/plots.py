@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from epsilon_lab.engine.attacks.results import TITLES, AttackResult, Histogram, Leakage
 from epsilon_lab.engine.measures.intervals import wilson
+from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, Rows, interval_cells
 
@@ -14,7 +15,7 @@ _DASHES = {"shokri": "dash", "loss": "dot", "lira": "longdash", "rmia": "dashdot
 _HEIGHT = 310
 
 
-def attacks_figure(leakage: Leakage, ceiling: float | None) -> go.Figure:
+def attacks_figure(leakage: Leakage, ceiling: float | None, without_dp: Leakage | None) -> go.Figure:
     plot = figures.figure(ADVANTAGE_TITLE, "", height=_HEIGHT)
     attacks = list(leakage.attacks.values())
     chances = [100 * attack.chance for attack in attacks]
@@ -39,12 +40,21 @@ def attacks_figure(leakage: Leakage, ceiling: float | None) -> go.Figure:
             marker={"size": 10, "color": _colour(attack, strongest)},
             hovertemplate="%{y}: " + WITH_RANGE + "<extra></extra>",
         )
+    others = list(without_dp.attacks.values()) if without_dp else []
+    plot.add_scatter(
+        y=[TITLES[attack.name] for attack in others],
+        **figures.with_intervals((attack.advantage for attack in others), scale=100, axis="x"),
+        name=NO_DP,
+        mode="markers",
+        marker={"size": 9, "color": figures.NEUTRAL, "symbol": "diamond-open"},
+        hovertemplate="%{y}: " + WITH_RANGE,
+    )
     if ceiling is not None:
         line = {"color": figures.CEILING, "width": 2}
         x = 100 * ceiling
         plot.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line=line, name="Ceiling", showlegend=True)
-    low = min(-max(chances), *(100 * attack.advantage.low for attack in attacks))
-    high = max(100 * (ceiling or 0), *chances, *(100 * attack.advantage.high for attack in attacks))
+    low = min(-max(chances), *(100 * attack.advantage.low for attack in attacks + others))
+    high = max(100 * (ceiling or 0), *chances, *(100 * attack.advantage.high for attack in attacks + others))
     margin = max(high - low, 1) / 20
     return plot.update_xaxes(range=[low - margin, high + margin], showgrid=True).update_yaxes(autorange="reversed")
 

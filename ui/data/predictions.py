@@ -7,8 +7,8 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.tables.audit import TEMPLATE, AuditPredictions
 from epsilon_lab.ui.audit.leakage import show_leakage
-from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.upload import file_control, has_failed, preview_section, unread_sentence
+from epsilon_lab.ui.jobs import follow, has_failed
+from epsilon_lab.ui.upload import file_control, preview_section, unread_sentence
 
 _FORM = """
 Neither the model nor its inputs are needed. Give one row per record, with these columns:

@@ -1,4 +1,4 @@
-"""What matters about a table before training, and the button that starts exploring it."""
+"""What matters about a table before training, and the buttons that save it."""
 
 import streamlit as st
 
@@ -61,8 +61,8 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
         help="At most half, since as many again are held out to measure accuracy and leakage.",
     )
     left, right = st.columns(2)
-    explore = left.button("Save and explore", type="primary", width="stretch")
-    decide = right.button("Save and decide", width="stretch", help="Save, and go straight to finding your epsilon.")
+    decide = left.button("Save and decide", type="primary", width="stretch", help="Find an epsilon and get a report.")
+    explore = right.button("Save and explore", width="stretch", help="See accuracy and leakage at each epsilon.")
     if explore or decide:
         source = source.replace(title=title.strip() or source.title)
         save_dataset(lab, source)

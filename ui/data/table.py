@@ -11,8 +11,8 @@ from epsilon_lab.engine.tables.options import ColumnType
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.data.profile import profile_section, profile_sentence
-from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.upload import OpenFile, file_control, has_failed, preview_section, unread_sentence
+from epsilon_lab.ui.jobs import follow, has_failed
+from epsilon_lab.ui.upload import OpenFile, file_control, preview_section, unread_sentence
 
 _TYPES: dict[str, ColumnType] = {"Number": "number", "Category": "category", "Yes or no": "boolean", "Date": "date"}
 _TYPE_TITLES = {kind: title for title, kind in _TYPES.items()}

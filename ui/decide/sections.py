@@ -11,6 +11,7 @@ from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.decide.pins import pin_button
 from epsilon_lab.ui.decide.plots import search_figure, search_rows
+from epsilon_lab.ui.jobs import is_running
 from epsilon_lab.ui.page import link
 from epsilon_lab.ui.text import TERMS, plain
 
@@ -61,7 +62,7 @@ def _limit(name: str, title: str, help: str, default_share: float) -> float:
 
 
 def waiting_sentence(lab: Lab, search: Recommend) -> str:
-    if _is_running(lab, search):
+    if is_running(lab, search):
         return "Searching for the smallest ε that meets both limits. You can leave this page meanwhile."
     return "Set two limits, and we find the most private setting (ε) that meets both."
 
@@ -87,7 +88,7 @@ def search_section(lab: Lab, search: Recommend, found: Recommendation | None) ->
     if found:
         _remedies(search, found)
         _plot(search, list(found.trials), found.epsilon)
-    elif _is_running(lab, search):
+    elif is_running(lab, search):
         st.fragment(_plot_so_far, run_every=_REDRAW_SECONDS)(lab, search)
     else:
         st.subheader("What happens next", anchor=False)
@@ -121,8 +122,3 @@ def _plot(search: Recommend, trials: list[Trial], chosen: float | None) -> None:
     )
     st.subheader("What was tried", help=help, anchor=False)
     figures.show(search_figure(search, trials, chosen), search_rows(search, trials), key="search")
-
-
-def _is_running(lab: Lab, search: Recommend) -> bool:
-    job = lab.job([search])
-    return bool(job and job.active)
