@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ ADVANTAGE_TITLE = "Advantage, points"
 # For the hover text of a trace made by `with_intervals`.
 WITH_RANGE = "%{customdata[0]:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})"
 BEYOND_EPSILON_AXIS = (-3, 5)
+FEW_NAMES = 4
 MOST_NAMED = 30  # More classes than this get no names on an axis, and smaller marks.
 
 _LONGEST_NAME = 16
@@ -40,9 +42,15 @@ def label(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def short_label(text: str) -> str:
-    """For an axis."""
-    return label(text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…")
+def wrapped(text: str, width: int = 14) -> str:
+    return "<br>".join(map(label, textwrap.wrap(text, width, max_lines=4, placeholder="…")))
+
+
+def axis_labels(names: Sequence[str]) -> list[str]:
+    """A few names have room for several lines each. Many must be cut short."""
+    if len(names) <= FEW_NAMES:
+        return list(map(wrapped, names))
+    return [label(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…") for name in names]
 
 
 def figure(x_title: str, y_title: str, *, height: int = 320) -> go.Figure:
@@ -50,8 +58,8 @@ def figure(x_title: str, y_title: str, *, height: int = 320) -> go.Figure:
         layout={
             "height": height,
             "margin": {"l": 0, "r": 8, "t": 8, "b": 0},
-            "xaxis": {"title": {"text": x_title, "standoff": 6}, "fixedrange": True},
-            "yaxis": {"title": {"text": y_title, "standoff": 8}, "fixedrange": True},
+            "xaxis": {"title": {"text": x_title, "standoff": 10}, "fixedrange": True},
+            "yaxis": {"title": {"text": y_title, "standoff": 14}, "fixedrange": True},
             "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0, "traceorder": "normal"},
             "showlegend": True,
         }

@@ -40,7 +40,7 @@ def per_class_figure(attack: AttackResult, colour: str) -> go.Figure:
             marker={"color": colour, "symbol": symbol, "size": 8 if len(ranked) <= MOST_NAMED else 5},
             hovertemplate="%{text}: " + WITH_RANGE + "<extra></extra>",
         )
-    names = [figures.short_label(each.label) for each in ranked] if len(ranked) <= MOST_NAMED else []
+    names = figures.axis_labels([each.label for each in ranked]) if len(ranked) <= MOST_NAMED else []
     return plot.update_xaxes(tickvals=list(range(len(names))), ticktext=names, range=ends, showticklabels=bool(names))
 
 

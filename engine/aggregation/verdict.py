@@ -7,7 +7,7 @@ from epsilon_lab.engine.phrases import counted, listed
 
 LAST_STEP = (
     "The last step is not private for a client's own rows: the model it builds from the shared models is trained on "
-    "them without DP, and must stay in its silo."
+    "them without DP, and must stay with that client."
 )
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.jobs.task import Results, Task
 
+USUAL_ROWS = 40_000
 ITEMS = 600
 FACTORS = 40
 KMEANS_ROUNDS = 20
@@ -66,12 +67,13 @@ def simulate_customers(rows: int) -> NDArray[np.uint8]:
 
 class SimulatePurchase(Task[Dataset]):
     classes: int
-    rows: int = 40_000
+    rows: int = USUAL_ROWS
 
     def run(self, results: Results) -> Dataset:
         bits = simulate_customers(self.rows)
+        size = "Small " if self.rows < USUAL_ROWS else ""
         about = About(
-            title=f"Purchase-{self.classes} (simulated)",
+            title=f"{size}Purchase-{self.classes} (simulated)",
             credit="Simulated shoppers. No real person is in this data.",
             simulated=True,
             encoding=BITS_NEED_NO_FITTING,

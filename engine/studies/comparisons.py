@@ -52,7 +52,7 @@ class Summary(ExperimentStudy):
             for row in private
             if (kept := row.found.utility.kept)
         )
-        ends = [f"{share} ({size:,.0f} rows per class)" for _, share, size in ranked[:1] + ranked[1:][-1:]]
+        ends = [f"{share} with {size:,.0f} rows per class" for _, share, size in ranked[:1] + ranked[1:][-1:]]
         answer = f"keeps {'from ' * (len(ends) - 1)}{' to '.join(ends)}" if ends else "has nothing to keep"
         leaky = [row.data for row in private if row.found.leak_detected]
         most = [max(row.attack.advantage.value for row in side) for side in (plain, private)]

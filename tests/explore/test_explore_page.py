@@ -4,6 +4,8 @@ import re
 import psutil
 from playwright.sync_api import expect
 
+from support.layout import assert_no_label_is_cut_beside_the_sidebar
+
 
 def test_change_epsilon_attack_reload_and_see_every_plot(page, server):
     page.goto("/?data=digits&model=linear")
@@ -34,6 +36,7 @@ def test_change_epsilon_attack_reload_and_see_every_plot(page, server):
     rows = {row["Epsilon"]: row for row in csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())}
     assert float(rows["0.01"]["Accuracy"]) < 0.5 < 0.9 < float(rows["No DP"]["Accuracy"])
     assert rows["2"]["Full attack"] and not rows["No DP"]["Ceiling"]
+    assert_no_label_is_cut_beside_the_sidebar(page)
     assert not any(
         "tensorflow" in mapped.path for mapped in getattr(psutil.Process(server.process.pid), "memory_maps", list)()
     )

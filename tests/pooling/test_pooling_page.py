@@ -2,6 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
+from support.layout import assert_no_label_is_cut_beside_the_sidebar
+
 
 def test_the_page_answers_by_itself_and_follows_its_controls(page):
     page.goto("/pooling?pool_clients=3&pool_size=3000&pool_epsilon=10")
@@ -15,6 +17,7 @@ def test_the_page_answers_by_itself_and_follows_its_controls(page):
     with page.expect_download() as download:
         page.locator(".st-key-download-clients button").click()
     assert download.value.path().read_text("utf-8-sig").count("Simulated clients") == 3
+    assert_no_label_is_cut_beside_the_sidebar(page)
 
     page.get_by_text("Established, with all its rows").click()
     expect(answer).to_contain_text("with all their rows")

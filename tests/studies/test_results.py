@@ -156,7 +156,7 @@ def test_the_time_multiplier_sums_up_the_timings(monkeypatch):
     ("name", "settings", "message"),
     [
         ("clip-norm", {"clip": 2}, "Clip cannot be set"),
-        ("regularise", {"epsilon": None}, "Epsilon cannot be none"),
+        ("regularise", {"epsilon": None}, "Epsilon must be a number"),
         ("rows-per-class", {"train_size": 100}, "needs more rows"),
     ],
 )

@@ -93,6 +93,7 @@ def roc_figure(leakage: Leakage) -> go.Figure:
     luck = [wilson(rate, draws) for rate in rates]
     below, above = [max(end.low, 10**lowest) for end in luck], [end.high for end in luck]
     figures.add_chance_band(plot, rates, below, above)
+    quoted = leakage.scored[0]
     for attack in leakage.scored:
         assert attack.roc
         strongest = attack.name == leakage.headline.name
@@ -102,7 +103,11 @@ def roc_figure(leakage: Leakage) -> go.Figure:
             name=TITLES[attack.name],
             mode="lines",
             zorder=int(strongest),
-            line={"color": _colour(attack, strongest), "dash": _DASHES[attack.name], "width": 3 if strongest else 1.5},
+            line={
+                "color": _colour(attack, strongest),
+                "dash": _DASHES[attack.name],
+                "width": 3 if attack is quoted else 1.5,
+            },
             hovertemplate="%{y:.2%} found, %{x:.2%} wrongly flagged",
         )
     ticks = [10.0**power for power in range(lowest, 1)]

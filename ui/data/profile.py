@@ -108,7 +108,7 @@ def _rows_per_person(profile: Profile) -> None:
 
 
 def _bars(x_title: str, y_title: str, names: list[str], counts: list[int], rows: figures.Rows, *, key: str) -> None:
-    places, labels = list(range(len(names))), [figures.short_label(name) for name in names]
+    places, labels = list(range(len(names))), figures.axis_labels(names)
     plot = figures.figure(x_title, y_title, height=200)
     plot.add_bar(
         x=places,

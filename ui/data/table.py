@@ -60,7 +60,7 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
     st.selectbox(
         "2\\. Which column identifies a person?",
         ["", *names],
-        format_func=lambda name: name or "None: each row is another person",
+        format_func=lambda name: name or "Each row is another person",
         help="If one person can have several rows, name the column that says whose they are. Epsilon then protects "
         "the whole person. Otherwise it protects single rows.",
         **bound("person", ["", *names]),
@@ -68,7 +68,7 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
     st.multiselect(
         "3\\. Which columns should be left out?",
         names,
-        placeholder="None",
+        placeholder="No column",
         help="Identifiers are proposed. Also leave out anything that is known only after the outcome.",
         **bound("left out"),
     )

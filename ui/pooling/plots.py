@@ -44,9 +44,9 @@ def clients_figure(found: Comparison) -> go.Figure:
     add(clients, "own", "Own model", -0.14, color=NEUTRAL, size=7)
     for outcome, symbol in _OUTCOMES.items():
         add(found.who(outcome), "recommended", f"Pooled: {outcome}", 0.14, color=UTILITY, size=9, symbol=symbol)
-    ticks = list(range(0, len(clients), 1 + len(clients) // 41))
-    names = [figures.short_label(clients[at].name) for at in ticks]
-    angle = -60 if len(ticks) > 6 else 0
+    ticks = list(range(0, len(clients), 1 + len(clients) // 21))
+    names = figures.axis_labels([clients[at].name for at in ticks])
+    angle = -60 if len(ticks) > figures.FEW_NAMES else None
     return plot.update_xaxes(
         tickvals=ticks, ticktext=names, tickangle=angle, zeroline=False, range=[-0.6, len(clients) - 0.4]
     )
@@ -56,20 +56,18 @@ def methods_figure(found: Comparison) -> go.Figure:
     plot = figures.figure("Average AUC", "", height=380)
     for method, score in reversed(found.means.items()):
         shared = method in ("recommended", "logistic_stack", "xgboost_stack")
-        title = TITLES[method].replace(" (", "<br>(")
+        title = TITLES[method].replace(" (", "<br>(") + f": {score.auc.value:.3f}"
         plot.add_scatter(
             y=[f"<b>{title}</b>" if method == "recommended" else title],
             text=[TITLES[method]],
             marker={"color": UTILITY if shared else NEUTRAL, "size": 12 if method == "recommended" else 8},
-            mode="markers+text",
-            texttemplate="%{x:.3f}",
-            textposition="top center",
+            mode="markers",
             cliponaxis=False,
             hovertemplate=_AUC_HOVER,
             **with_intervals([score.auc], axis="x"),
         )
     figures.upright_line(plot, found.means["own"].auc.value, dash="dot")
-    return plot.update_layout(showlegend=False, margin={"t": 16})
+    return plot.update_layout(showlegend=False)
 
 
 def size_figure(found: Comparison) -> go.Figure:

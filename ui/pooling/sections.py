@@ -34,7 +34,7 @@ _METHODS = """Blue models use the other clients' DP models; grey ones are there 
 - **Own DP model:** the model that the client would share.
 - **XGBoost on own rows:** a flexible model with no sharing.
 - **Noise stack:** the XGBoost stack, given random models. A real gain must beat it.
-- **All rows in one place:** what silos forbid."""
+- **All rows in one place:** what separate clients may not do."""
 
 
 def clients_section(found: Comparison) -> None:

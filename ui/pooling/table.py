@@ -12,6 +12,7 @@ from epsilon_lab.ui.choices import bound
 from epsilon_lab.ui.text import answer, plain
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section
 
+_NO_COLUMN, _CHOOSE = "(no column)", "Choose a column"
 _TIED_TO_FILE = ("pool_label", "pool_client", "pool_person", "pool_drop")
 
 
@@ -33,20 +34,25 @@ def _column_controls(lab: Lab, file: OpenFile, seed: str) -> TableSilos | None:
         return None
     names = [column.name for column in preview.columns]
 
-    def column(title: str, name: str, proposed: str | None, help: str) -> str | None:
-        value = choices.get(name) or proposed
-        value = value if value in (*names, "None") else proposed
-        st.selectbox(title, ["None", *names], help=help, **bound(name, value or "None", ["None", *names]))
-        return None if value == "None" else value
+    def column(title: str, name: str, proposed: str | None, unset: str, help: str) -> str | None:
+        options = [_NO_COLUMN, *names]
+        value = choices.get(name) if choices.get(name) in options else proposed or _NO_COLUMN
+        shown = bound(name, value, options)
+        st.selectbox(title, options, format_func=lambda each: unset if each == _NO_COLUMN else each, help=help, **shown)
+        return None if value == _NO_COLUMN else value
 
     def save_dropped(dropped: list[str]) -> None:
         choices.choose(pool_drop="-".join(str(names.index(name)) for name in dropped))
 
-    with st.container(horizontal=True):
-        label = column("Column to predict", "pool_label", preview.label, "It must have two values, such as yes and no.")
-        client = column("Client column", "pool_client", None, "Each of its values is one client's silo.")
+    first, second, third = st.columns(3)
+    with first:
+        help = "It must have two values, such as yes and no."
+        label = column("Column to predict", "pool_label", preview.label, _CHOOSE, help)
+    with second:
+        client = column("Client column", "pool_client", None, _CHOOSE, "Each of its values is one client.")
+    with third:
         likely = None if preview.person == client else preview.person
-        person = column("Person column", "pool_person", likely, "Each person's first row is kept.")
+        person = column("Person column", "pool_person", likely, "No column", "Each person's first row is kept.")
     # The address holds their positions, as a name may contain any separator.
     drop = [name for at, name in enumerate(names) if str(at) in (choices.get("pool_drop") or "").split("-")]
     st.multiselect("Leave out", names, placeholder="No column", **choices.showing("pool_drop", drop, save_dropped))

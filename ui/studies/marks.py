@@ -1,6 +1,5 @@
 """The marks that the studies' plots share. They read the lines of a study's table, so the download is what is drawn."""
 
-import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -39,10 +38,6 @@ def percents(table: Table, column: str) -> list[float | None]:
     return [None if value is None else 100 * value for value in cells(table, column)]
 
 
-def wrapped(text: str, width: int = 13) -> str:
-    return "<br>".join(map(figures.label, textwrap.wrap(text, width, max_lines=4, placeholder="…")))
-
-
 def add_measured(plot: go.Figure, x: Sequence[Any], table: Table, column: str, colour: str, **style: Any) -> None:
     """A column in percent, with its intervals if it has any."""
     if table and f"{column}_low" not in table[0]:
@@ -72,10 +67,10 @@ def add_chance(plot: go.Figure, x: Sequence[float], table: Table, column: str = 
     )
 
 
-def add_ceilings(plot: go.Figure, x: Sequence[float], table: Table) -> None:
+def add_ceilings(plot: go.Figure, x: Sequence[float], table: Table, half_width: float = 0.4) -> None:
     """A short line at each place that has a ceiling."""
     known = [(place, top) for place, top in zip(x, percents(table, "advantage_ceiling"), strict=True) if top]
-    ends = [end for place, _ in known for end in (place - 0.4, place + 0.4, None)]
+    ends = [end for place, _ in known for end in (place - half_width, place + half_width, None)]
     figures.add_ceiling(plot, ends, [end for _, top in known for end in (top, top, None)])
 
 
@@ -96,6 +91,6 @@ def add_bounds_across_epsilon(plot: go.Figure, table: Table) -> None:
 def places(plot: go.Figure, table: Table, name: Callable[[Line], str]) -> list[int]:
     """Give the x axis one named place for each distinct name, and return the place of each line."""
     names = list(dict.fromkeys(map(name, table)))
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(wrapped, names)), "tickangle": 0}
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(figures.wrapped, names)), "tickangle": 0}
     plot.update_xaxes(**ticks, range=[-0.5, len(names) - 0.5], showgrid=False, zeroline=False)
     return [names.index(name(line)) for line in table]

@@ -15,6 +15,7 @@ from epsilon_lab.ui.studies import marks
 from epsilon_lab.ui.studies.marks import ACCURACY, Plot, Table, add_measured, blank, by, cells, percents
 from epsilon_lab.ui.text import TERMS
 
+_APART = 0.18  # From the middle of a place, to the mark with DP or the one without.
 _LEAKAGE = f"{TERMS['member']} {TERMS['advantage']}"
 _LARGEST = f"The advantage in the class where it is highest. Chance: {TERMS['chance']}"
 _PRECISION = "How many of the records that the attack flags really are members. 50% is guessing."
@@ -45,11 +46,11 @@ def _beside_no_dp(table: Table, across: str, column: str, colour: str) -> go.Fig
         marks.add_guessing(plot, x, table)
     elif column == "advantage":
         marks.add_chance(plot, x, table)
-        marks.add_ceilings(plot, x, table)
+        marks.add_ceilings(plot, [place + _APART for place in x], table, half_width=_APART)
     else:
         marks.add_chance(plot, x, table, "max_class_chance")
     for epsilon, lines in by(table, "epsilon").items():
-        beside = [x[table.index(line)] + (0.12 if epsilon else -0.12) for line in lines]
+        beside = [x[table.index(line)] + (_APART if epsilon else -_APART) for line in lines]
         style = {"name": privacy_name(epsilon), "marker": {"symbol": "circle" if epsilon else "square"}}
         add_measured(plot, beside, lines, column, colour if epsilon else figures.NEUTRAL, **style)
     return plot
