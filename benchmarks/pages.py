@@ -20,6 +20,7 @@ TIME_TO_TEXT = """pattern => {
     window.shown = new Promise(done => addEventListener('keydown', () => {
         const started = performance.now();
         const look = () => new RegExp(pattern).test(document.querySelector('.answer')?.textContent)
+            || performance.now() - started > 30000
             ? done((performance.now() - started) / 1000) : requestAnimationFrame(look);
         look();
     }, {once: true, capture: true}));

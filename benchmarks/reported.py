@@ -1,4 +1,4 @@
-"""The original report's figures beside ours, as the tables of docs/studies.md. Needs CIFAR-10 and CIFAR-100."""
+"""The original study's figures beside ours, as the tables of docs/studies.md. Needs CIFAR-10 and CIFAR-100."""
 
 import argparse
 from statistics import fmean
@@ -64,7 +64,7 @@ def tuned(lab: Lab, seeds: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["classic", "tuned"])
-    parser.add_argument("--shadows", type=int, default=8, help="the report used 20")
+    parser.add_argument("--shadows", type=int, default=8, help="the original study used 20")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()

@@ -61,4 +61,5 @@ def page(browser, server):
     """A tab on the server: `page.goto("/audit?data=digits")`. Any exception shown, or outside request, fails."""
     with open_page(browser, server) as opened:
         yield opened
+        print(opened.url, opened.locator("body").inner_text())  # Shown if the test fails.
     server.cancel_jobs()

@@ -53,8 +53,8 @@ def showing(
 ) -> dict[str, Any]:
     """Like `bound`, for a value that is kept somewhere else.
 
-    A widget whose value was changed from elsewhere is replaced, not set. Until the browser had redrawn it, each poll
-    for progress would carry the old value, which Streamlit takes for the user changing it back.
+    Each poll for progress carries the browser's values, also of widgets that are out of date or gone, and Streamlit
+    takes those for changes. So a widget whose value was changed from elsewhere is replaced, and only news is saved.
     """
     versions = st.session_state.setdefault("widget-versions", Counter())
     if st.session_state.get(f"choice-{widget}-{versions[widget]}", value) != value:
@@ -64,7 +64,14 @@ def showing(
         start: dict[str, Any] = {"index": None if value is None else list(among).index(value)}
     else:
         start = {"default" if isinstance(value, list) else "value": value}
-    return {**start, "key": key, "on_change": lambda: save(st.session_state[key])}
+
+    def save_news() -> None:
+        nonlocal value
+        if st.session_state[key] != value:
+            value = st.session_state[key]
+            save(value)
+
+    return {**start, "key": key, "on_change": save_news}
 
 
 def one_of(name: str, options: Sequence[T], default: T, *, title: str, text: Callable[[T], str] = as_text) -> T:

@@ -80,10 +80,7 @@ def open_page(browser, server, *, width=1366, height=768, dark=False):
         context.on("request", lambda request: addresses.append(urlsplit(request.url)))
         page.on("pageerror", lambda error: crashes.append(error.message))
         logged = server.log.stat().st_size
-        try:
-            yield page
-        finally:
-            print(page.url, page.locator("body").inner_text())  # Shown if the test fails.
+        yield page
         assert not crashes
         assert "Traceback" not in (log := server.log.read_bytes()[logged:].decode()), log
         assert not [
