@@ -7,7 +7,7 @@ import psutil
 from playwright.sync_api import expect
 
 from epsilon_lab.ui.page import PAGES
-from support.server import Server, open_page
+from support.server import Server, navigate, open_page
 
 PROGRAM = Path(os.environ["EPSILON_LAB_INSTALLED"])
 
@@ -28,8 +28,7 @@ def test_it_serves_every_page_themed_and_on_loopback_and_finishes_an_attack(brow
         start.click()
         expect(page.get_by_text("; Shokri").last).to_be_visible()
         for title in PAGES:
-            page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True).click()
-            expect(page).to_have_title(f"{title} · Epsilon Lab")
+            navigate(page, title)
             expect(page.locator(".answer").first).to_be_visible()
         page.goto("/studies?study=time-multiplier")
         expect(page.locator(".answer")).to_be_visible()

@@ -24,12 +24,13 @@ FEWEST_SHADOWS = 4
 
 # Each attempt to confirm is one more chance to pass by luck, so there are few, and the last ones skip ahead.
 _SKIPS_AFTER_FAILURE = (0, 0, 0, 0, 0, 1, 3, 0)
-# Added to the user's seed. A failure in the first pair spares the second.
-_FRESH_SEEDS = ((1000, 1001), (1002, 1003))
-# Student's t at 95% for those four runs, times sqrt(1 + 1/4): how many deviations a further run can fall short.
-_DEVIATIONS = 2.631
+# Added to the user's seed. A failure in one group spares the next.
+# Four runs would often miss noise that spoils one in four.
+_FRESH_SEEDS = ((1000, 1001), (1002, 1003), (1004, 1005, 1006, 1007))
+# Student's t at 95% for those eight runs, times sqrt(1 + 1/8): how many deviations a further run can fall short.
+_DEVIATIONS = 2.010
 _CLIP_FACTORS = (0.3, 3)
-_USUAL_MODELS, _FEWEST_MODELS_LEFT, _SECONDS_TO_CALIBRATE = 20, 2, 0.6
+_USUAL_MODELS, _FEWEST_MODELS_LEFT, _SECONDS_TO_CALIBRATE = 24, 2, 0.6
 
 
 class Recommend(ExperimentTask[Recommendation]):

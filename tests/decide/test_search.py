@@ -21,7 +21,7 @@ def test_a_limit_within_the_ceiling_is_proven_without_any_attack():
     script = Script()
     found = script.search(0.1, 0.9)
     assert (found.epsilon, found.outcome, script.attacks) == (0.7, "proven", [])
-    assert len(found.trials) <= 16
+    assert len(found.trials) <= 20
     assert (found.evidence.stage, found.evidence.epsilon) == ("confirmation", 0.7)
     assert found.evidence.settings.seed != found.settings.seed == 0
 
@@ -60,8 +60,8 @@ def test_a_lucky_model_is_caught_by_the_fresh_run():
     found = script.search(0.1, 0.9)
     assert found.epsilon == 0.7
     assert "ruled out 1 smaller value of ε" in script.reason
-    assert [(each.epsilon, each.runs) for each in found.confirmations] == [(0.1, 2), (0.7, 4)]
-    assert len({trial.settings.seed for trial in found.trials}) == 5
+    assert [(each.epsilon, each.runs) for each in found.confirmations] == [(0.1, 2), (0.7, 8)]
+    assert len({trial.settings.seed for trial in found.trials}) == 9
 
 
 def test_fresh_runs_that_all_pass_but_scatter_widely_are_not_trusted():
@@ -70,7 +70,14 @@ def test_fresh_runs_that_all_pass_but_scatter_widely_are_not_trusted():
 
     found = Script(scattered).search(0.1, 0.9)
     assert found.epsilon == 0.7
-    assert found.confirmations[0].least_kept == pytest.approx(0.96 - t.ppf(0.95, 3) * 0.04619 * 1.25**0.5, abs=1e-3)
+    assert found.confirmations[0].least_kept == pytest.approx(0.96 - t.ppf(0.95, 7) * 0.04276 * 1.125**0.5, abs=1e-3)
+
+
+def test_noise_that_spoils_only_some_runs_is_caught():
+    def spoilt_once(run):
+        return (0.5 if run.settings.seed == 1006 else 0.99) if run.settings.epsilon == 0.3 else rising(run)
+
+    assert Script(spoilt_once).search(0.1, 0.9).epsilon == 0.7
 
 
 def test_nothing_is_recommended_if_no_fresh_run_agrees():
@@ -159,6 +166,6 @@ def test_whatever_the_noise_a_recommendation_met_its_limits_in_every_run(seed, m
         return
     assert found.epsilon in EPSILONS
     assert found.settings in [trial.settings for trial in passed]
-    assert sum(trial.stage == "confirmation" and trial.epsilon == found.epsilon for trial in passed) == 4
+    assert sum(trial.stage == "confirmation" and trial.epsilon == found.epsilon for trial in passed) == 8
     bound = found.evidence.budget.advantage_ceiling if found.outcome == "proven" else found.evidence.advantage.high
     assert bound <= most

@@ -5,9 +5,8 @@ import pytest
 
 from epsilon_lab.engine.attacks import synthesis
 from epsilon_lab.engine.data.catalogue import CATALOGUE
-from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.task import InMemory, Task
+from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.studies.clip_norm import over_repeats
 from epsilon_lab.engine.studies.conclusions import any_differ
@@ -17,22 +16,7 @@ from epsilon_lab.engine.timing import cost as time_cost
 from epsilon_lab.engine.timing.steps import Timing
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.ui.studies.plots import plots
-
-
-class Planted(Task[Dataset]):
-    """Easy classes show in their features. The others are noise, which a model can only learn by heart."""
-
-    sizes: tuple[int, ...] = (100,) * 10
-    easy: int = 0
-    signal: float = 3
-
-    def run(self, results):
-        labels = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        features = np.random.default_rng(0).standard_normal((len(labels), 200), np.float32)
-        features[labels < self.easy] = self.signal * np.eye(200)[labels[labels < self.easy]]
-        about = About(title=f"Planted {self.easy}", simulated=True)
-        return Dataset(about=about, classes=tuple("abcdefghij"), labels=labels, features=features)
-
+from support.made_up_data import Planted
 
 NOISE, EASY = Planted(), Planted(easy=10)
 # Tests share one shape of model where they can, since compiling is most of their time.

@@ -86,3 +86,16 @@ def open_page(browser, server, *, width=1366, height=768, dark=False):
         assert not [
             each.geturl() for each in addresses if each.scheme.startswith("http") and each.hostname != "127.0.0.1"
         ]
+
+
+def navigate(page, title):
+    """Streamlit now and then drops a click that meets a redraw, and a user would click again."""
+    link = page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True).first
+
+    def arrived():
+        link.click()
+        with suppress(AssertionError):
+            expect(page).to_have_title(f"{title} · Epsilon Lab", timeout=10_000)
+            return True
+
+    wait_until(arrived)

@@ -5,6 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from epsilon_lab.engine.jobs.lab import Lab
+from support.server import navigate
 
 MARKUP = ["<b>x</b>", "![](x)", "=1+1"]
 
@@ -47,7 +48,7 @@ def test_from_an_upload_to_the_trade_off_plot_and_off_the_disk_again(page, serve
     for plot in ("utility", "leakage"):
         expect(page.locator(f".st-key-plot-{plot} .point").first).to_be_attached()
 
-    page.get_by_role("link", name="Your data").click()
+    navigate(page, "Your data")
     page.get_by_text("Stored data").click()
     page.locator(f".st-key-delete-{digest} button").click()
     page.get_by_role("button", name="Delete for good").click()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.tables.uploads import store_upload
 from support.login import PlainStreamlit, Provider
-from support.server import open_page
+from support.server import navigate, open_page
 
 ADA, BOB = "ada@example.org", "bob@partner.example"
 
@@ -33,7 +33,7 @@ def sign_in(page, provider, email):
 
 
 def open_stored_data(page, own_file):
-    page.get_by_role("link", name="Your data").first.click()
+    navigate(page, "Your data")
     page.get_by_role("radio", name="Stored data").click()
     expect(page.get_by_text(own_file).first).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
@@ -62,7 +62,7 @@ def test_users_sign_in_see_only_their_own_and_lose_access_when_struck_off(browse
         assert "ada-payroll" not in page.content() and "owner-notes" not in page.content()
 
         # From here on only the progress bar's fragment runs.
-        page.get_by_role("link", name="Explore").click()
+        navigate(page, "Explore")
         expect(page.get_by_text("Preparing the data")).to_be_visible()
         team.secrets.write_text(provider.secrets(team.url, [ADA]))
         expect(page.get_by_text("This account may not enter")).to_be_visible()

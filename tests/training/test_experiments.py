@@ -5,33 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from epsilon_lab.engine.data.dataset import About, Dataset, Describe
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.splits import split
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.task import InMemory, Task
+from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.training import pipeline, trainer
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.utility import MeasureUtility
+from support.made_up_data import Blobs
 from support.training import stream
-
-
-class Blobs(Task[Dataset]):
-    """Three classes that a linear model can tell apart."""
-
-    title: str = "Blobs"
-    first_cell: float = 0.0
-    rows_each: int = 1
-
-    def run(self, results):
-        labels = np.arange(600) % 3
-        features = (np.eye(3, 6)[labels] + np.random.default_rng(0).normal(0, 0.3, (600, 6))).astype(np.float32)
-        features[0, 0] = self.first_cell
-        people = np.arange(600) // self.rows_each if self.rows_each > 1 else None
-        about = About(title=self.title)
-        return Dataset(
-            about=about, classes=tuple("abc"), labels=labels, features=features, feature_norm=3, people=people
-        )
 
 
 @pytest.fixture

@@ -94,7 +94,7 @@ def search_section(lab: Lab, search: Recommend, found: Recommendation | None) ->
         st.subheader("What happens next", anchor=False)
         st.markdown(
             "1. We train your model at several values of ε, from the most private upwards.\n"
-            "2. The first that is accurate enough is trained afresh four times, to rule out luck.\n"
+            "2. The first that is accurate enough is trained afresh eight times, to rule out luck.\n"
             "3. Its leakage is checked: by proof if possible, and otherwise by attacking it.\n"
             "4. You get the answer, and a report to download and sign."
         )
