@@ -45,7 +45,7 @@ def cancel(lab: Lab, experiment: Experiment) -> None:
 
 
 def memory(lab: Lab, name: str, experiments: list[Experiment]) -> None:
-    fifth = len(experiments) // 5
+    fifth = max(len(experiments) // 5, 1)
     for done in range(fifth, len(experiments) + 1, fifth):
         lab.wait([QuickAttack(experiment=each) for each in experiments[done - fifth : done]], "")
         sizes = [each.memory_info().rss // 10**6 for each in (psutil.Process(), *psutil.Process().children())]

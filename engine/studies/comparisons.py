@@ -43,21 +43,15 @@ class Summary(ExperimentStudy):
 
     def conclude(self, rows: Sequence[Row]) -> str:
         plain, private = rows[::2], rows[1::2]
-        ranked = sorted(
-            (
-                kept.value,
-                f"{kept.value:.0%} of its {row.found.utility.skill} on {row.data}",
-                row.train_size / row.classes,
-            )
-            for row in private
-            if (kept := row.found.utility.kept)
-        )
-        ends = [f"{share} with {size:,.0f} rows per class" for _, share, size in ranked[:1] + ranked[1:][-1:]]
-        answer = f"keeps {'from ' * (len(ends) - 1)}{' to '.join(ends)}" if ends else "has nothing to keep"
+        chosen, *others = private
+        answer = f"keeps {_kept(chosen)}" if chosen.found.utility.kept else f"has nothing to keep on {chosen.data}"
+        elsewhere = [_kept(row) for row in others if row.found.utility.kept]
+        beside = f"It keeps {joined(elsewhere)}. " if elsewhere else ""
         leaky = [row.data for row in private if row.found.leak_detected]
         most = [max(row.attack.advantage.value for row in side) for side in (plain, private)]
         return (
             f"{at_epsilon(private[0].epsilon)} the model {answer}.\n"
+            f"{beside}"
             f"The largest attack advantage is {points(most[0])} points without DP and {points(most[1])} with it, where "
             f"{'a leak was still detected on ' + joined(leaky) if leaky else 'no leak was detected'}."
         )
@@ -128,6 +122,12 @@ class RegulariseAndBalance(ExperimentStudy):
             f"{ceiling_points(private.found.ceiling or 1)} points, and accuracy is "
             f"{private.found.utility.accuracy.value:.0%}."
         )
+
+
+def _kept(row: Row) -> str:
+    utility, size = row.found.utility, row.train_size / row.classes
+    assert utility.kept
+    return f"{utility.kept.value:.0%} of its {utility.skill} on {row.data} with {size:,.0f} rows per class"
 
 
 def _change(before: Interval, after: Interval) -> str:
