@@ -18,7 +18,7 @@ def draw(lab: Lab) -> None:
     if (experiment := experiment_controls(lab)) is None:
         return
     top = st.container()
-    ceiling, accuracy, estimate, attack = (column.container(gap=None) for column in st.columns(4))
+    ceiling, accuracy, estimate, attack = (column.container(gap="xsmall") for column in st.columns(4))
     tiles = [tile.container(gap=None) for tile in (ceiling, accuracy, estimate, attack)]
     with estimate:
         follow(lab, estimate_tasks(experiment), "Training", key="estimate", button="Train", priority=Priority.QUICK)

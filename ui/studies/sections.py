@@ -70,7 +70,7 @@ def unfinished(lab: Lab, study: Study) -> None:
 
 def _other_studies(study: Study) -> None:
     st.subheader("Other studies", anchor=False)
-    with st.container(gap=None):
+    with st.container(gap="xxsmall", key="other-studies"):
         for name, kind in STUDIES.items():
             if not isinstance(study, kind):
                 label = f"**{kind.title}.** {plain(kind.question)}"
