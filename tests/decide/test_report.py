@@ -47,3 +47,7 @@ def test_an_exposed_class_is_named_although_the_limits_are_met():
 
 def test_the_command_names_the_file_and_not_the_title_it_was_given(lab, run, spreadsheet):
     assert shlex.split(rerun_command(lab, run, None, 20))[2] == spreadsheet.name
+
+
+def test_the_command_keeps_a_choice_of_no_person_column(lab, run):
+    assert "--person=none" in shlex.split(rerun_command(lab, run, None, 20))

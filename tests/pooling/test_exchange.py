@@ -82,6 +82,14 @@ def test_a_person_counts_once(release):
     assert release("x", options="--person shop")["rows"] == 1
 
 
+def test_a_column_that_names_people_is_used_unless_refused(release, tmp_path, churn_csv):
+    header, *rows = churn_csv({"x": 500}).splitlines()
+    lines = [f"customer_id,{header}", *(f"C{number // 5},{row}" for number, row in enumerate(rows))]
+    (tmp_path / "x.csv").write_text("\n".join(lines))
+    found, refused = release("x"), release("x", options="--person none")
+    assert [(each["rows"], each["unit"]) for each in (found, refused)] == [(100, "person"), (500, "row")]
+
+
 def test_a_newcomer_predicts_better_with_releases(run, release, tmp_path, churn_csv):
     for shop in "xyz":
         release(shop, rows=2000, epsilon=5)

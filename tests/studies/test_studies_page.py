@@ -31,3 +31,9 @@ def test_the_full_size_is_estimated_to_take_longer(command):
 def test_bad_requests_name_their_cause(command):
     assert "Choose one of summary" in command.refused("study", "sumary")
     assert "takes no data" in command.refused("study", "time-multiplier", "digits")
+
+
+def test_the_table_never_overwrites_the_data(command, tmp_path):
+    (data := tmp_path / "rows.csv").write_text("a,b")
+    assert "would overwrite the data" in command.refused("study", "summary", data, "--csv", data)
+    assert data.read_text() == "a,b"
