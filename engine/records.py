@@ -1,5 +1,6 @@
 """Frozen, typed values that are stored as JSON and plain arrays, never as pickles."""
 
+from contextvars import ContextVar
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -7,13 +8,15 @@ from numpy.typing import NDArray
 from pydantic import (
     BaseModel,
     ConfigDict,
+    GetCoreSchemaHandler,
     PlainSerializer,
     PlainValidator,
     SerializationInfo,
+    SerializerFunctionWrapHandler,
     ValidationError,
     ValidationInfo,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, core_schema
 
 from epsilon_lab.engine.errors import InputError
 
@@ -31,6 +34,49 @@ def _take_back(value: Any, info: ValidationInfo) -> NDArray[Any]:
 
 
 Array = Annotated[NDArray[Any], PlainValidator(_take_back), PlainSerializer(_set_aside, when_used="json")]
+
+# Not pydantic's context, which is lost where one record's serialiser dumps another.
+_WRITING_KEY = ContextVar("writing_key", default=False)
+_LEFT_OUT = {"left out of the key": True}
+
+
+def for_key(_: SerializationInfo) -> bool:
+    """Whether a value is being serialised for a key, where only what affects the result may appear."""
+    return _WRITING_KEY.get()
+
+
+def as_in_key(record: BaseModel) -> Any:
+    """The record as JSON values, with only what affects a result."""
+    outside = _WRITING_KEY.set(True)
+    try:
+        return _without_left_out(record.model_dump(mode="json"))
+    finally:
+        _WRITING_KEY.reset(outside)
+
+
+def _without_left_out(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_left_out(part) for name, part in value.items() if part != _LEFT_OUT}
+    return [_without_left_out(part) for part in value] if isinstance(value, list) else value
+
+
+class AddedLater:
+    """`name: Annotated[int, AddedLater] = 0` stays out of keys at its default, so stored results are still found.
+
+    The default must do what was done before the field existed, and never change.
+    """
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        def write(record: BaseModel, value: Any, as_usual: SerializerFunctionWrapHandler, info: Any) -> Any:
+            default = type(record).model_fields[info.field_name].get_default(call_default_factory=True)
+            return _LEFT_OUT if for_key(info) and value == default else as_usual(value)
+
+        schema = handler(source)
+        writer = core_schema.wrap_serializer_function_ser_schema(
+            write, schema=schema, is_field_serializer=True, info_arg=True
+        )
+        return core_schema.no_info_after_validator_function(lambda value: value, schema, serialization=writer)
 
 
 _PLAINER = {

@@ -18,7 +18,7 @@ from epsilon_lab.engine.demo.imports import IMPORTED, imported_key, records_in
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
-from epsilon_lab.engine.jobs.task import KINDS, METHOD_VERSION, Task
+from epsilon_lab.engine.jobs.task import KINDS, Task
 from epsilon_lab.engine.privacy.calibration import Calibrate
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.studies.experiments import ExperimentStudy
@@ -41,7 +41,7 @@ class _Entry(Record):
 class _Bundle(Record):
     format: Literal["epsilon-lab results"] = "epsilon-lab results"
     version: int = VERSION
-    method: int = METHOD_VERSION
+    method: int = 1
     entries: tuple[_Entry, ...]
 
 
@@ -148,7 +148,7 @@ def _read(content: bytes) -> _Bundle:
     if len(text) > MOST_BYTES:
         raise _RefusedError(f"The file unpacks to more than {MOST_BYTES // 1_000_000} MB, so it was not imported.")
     bundle = json.loads(text)
-    if bundle["format"] == FORMAT and (bundle["version"], bundle["method"]) != (VERSION, METHOD_VERSION):
+    if bundle["format"] == FORMAT and (bundle["version"], bundle["method"]) != (VERSION, 1):
         raise _RefusedError("The file was made by another version of Epsilon Lab. Use the same one on both machines.")
     return _Bundle.model_validate(bundle)
 

@@ -10,10 +10,8 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo
 
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.records import Record
-
-# Raise this when a change alters what an existing task computes.
-METHOD_VERSION = 1
+from epsilon_lab.engine.records import Record, as_in_key
+from epsilon_lab.engine.records import for_key as for_key
 
 R = TypeVar("R", bound=Record)
 KINDS: dict[str, type["Task[Any]"]] = {}
@@ -49,6 +47,7 @@ class Task(Record, Generic[R]):
     they import TensorFlow and other slow libraries inside `run`.
     """
 
+    method_version: ClassVar[int] = 1  # Raise it when a change alters the result, even through a task that it needs.
     exclusive: ClassVar[bool] = False  # Runs while no other task does, as timings must.
     local: ClassVar[bool] = False  # Needs this machine's files or clock, so it is never sent to a cluster.
     shareable: ClassVar[bool] = False  # The result holds no rows or per-record scores and may be exported.
@@ -91,19 +90,16 @@ class Task(Record, Generic[R]):
         return next(arguments[0] for arguments in generics if arguments)
 
 
-def for_key(info: SerializationInfo) -> bool:
-    """Whether a value is being serialised for a key, where only what affects the result may appear."""
-    return bool(info.context and info.context.get("key"))
-
-
 @lru_cache(maxsize=8192)
 def _key(task: Task[Any]) -> str:
-    described = json.dumps([METHOD_VERSION, task.model_dump(mode="json", context={"key": True})], sort_keys=True)
+    described = json.dumps([task.method_version, as_in_key(task)], sort_keys=True)
     return f"{type(task).__name__}/{task.subject}/{hashlib.sha256(described.encode()).hexdigest()[:32]}"
 
 
 def _write_task(task: Task[Any], info: SerializationInfo) -> dict[str, Any]:
-    return {"kind": type(task).__name__, "fields": task.model_dump(mode="json", context=info.context)}
+    written = {"kind": type(task).__name__, "fields": task.model_dump(mode="json", context=info.context)}
+    # A new method for the inner task gives the outer one a new key too.
+    return written | {"method": task.method_version} if for_key(info) and task.method_version > 1 else written
 
 
 def _read_task(value: Any) -> Task[Any]:

@@ -16,7 +16,7 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import STAGE_TITLES
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.task import METHOD_VERSION, Results, Task
+from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.report import words
 from epsilon_lab.engine.report.command import rerun_command
@@ -146,4 +146,5 @@ def _model(experiment: Experiment) -> str:
 
 def _versions() -> dict[str, str]:
     installed = {name: each.version for name in _LIBRARIES for each in metadata.distributions(name=name)}
-    return {**installed, "python": platform.python_version(), "method": str(METHOD_VERSION)}
+    method = ".".join(str(kind.method_version) for kind in (TrainModel, FullAttack, Recommend))
+    return {**installed, "python": platform.python_version(), "method": method}

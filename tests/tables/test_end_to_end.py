@@ -72,7 +72,7 @@ def test_deleting_a_file_removes_all_that_came_from_it_and_nothing_else(
     add(lab, secret, "secret.csv")
     add(lab, secret, "secret.csv", drop=("age",))
     if upgraded:
-        monkeypatch.setattr(tasks, "METHOD_VERSION", -1)
+        monkeypatch.setattr(tasks.Task, "method_version", 99)
         monkeypatch.setattr(tasks, "_key", tasks._key.__wrapped__)
     stored = holdings(lab)
     assert [holding.name for holding in stored] == ["secret.csv", "other.csv"]
