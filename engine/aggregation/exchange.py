@@ -16,7 +16,7 @@ from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import held_out_size
 from epsilon_lab.engine.aggregation.target import Target
 from epsilon_lab.engine.arrays import Floats
-from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.files import replacing
 from epsilon_lab.engine.privacy.logistic import sigmoid
 from epsilon_lab.engine.records import Record
@@ -65,10 +65,16 @@ def release_to_file(own: OwnTable, name: str, privacy: Privacy, out: Path, home:
         except InputError:
             raise InputError(f"{out} exists and is not a release, so it was left alone. Choose another name.") from None
     release = make_release(own.rows, own.schema, privacy.epsilon, privacy.mechanism or usual_mechanism(own.schema))
-    with replacing(out) as file:
-        # The entry comes first, so that no release ever exists without being counted.
-        book = ledger.record(home, release, name, own.marks)
-        file.write(release.model_dump_json(indent=1) + "\n")
+    book = None
+    try:
+        with replacing(out) as file:
+            # The entry comes first, so that no release ever exists without being counted.
+            book = ledger.record(home, release, name, own.marks)
+            file.write(release.model_dump_json(indent=1) + "\n")
+    except LabError as error:
+        if book is None:
+            raise
+        raise LabError(f"{error} The ledger was already charged ε = {release.epsilon:g}, which stays spent.") from None
     same_data = book.touching(own.marks)
     return Spending(
         mechanism=release.mechanism,
