@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.data.dataset import Dataset
-from epsilon_lab.engine.data.scaling import apply_scale, fit_scales
+from epsilon_lab.engine.data.scaling import Scale, apply_scale, fit_scales
 from epsilon_lab.engine.privacy.stream import SecureStream
+from epsilon_lab.engine.records import Array, Record
 
 Rows = NDArray[np.intp]
 Inputs = NDArray[np.float32]
@@ -26,9 +28,38 @@ def input_shape(data: Dataset) -> tuple[int, ...]:
     return (data.features.shape[1] + 2 * numbers + data.category_width,)
 
 
-def fit_encoder(
+class Encoder(Record):
+    """All that encoding learnt from the training rows. It is stored with a model: under DP, only noised values."""
+
+    scales: tuple[Scale | None, ...]  # One for each numeric column.
+    mean: Array | None  # Of the features, where they are centred.
+
+    def encode(self, data: Dataset, rows: Rows) -> Inputs:
+        """The model's input for these rows, of the data that it was fitted on or of new data in the same form."""
+        if self.mean is None:
+            features = _features(data, rows)
+        elif data.embedding:
+            features = _stretch(_directions(data, rows) - self.mean, EMBEDDING_LENGTH)
+        else:
+            features = _features(data, rows)
+            features -= self.mean
+        if not self.scales and data.categories is None:
+            return features
+        inputs = np.zeros((len(rows), *input_shape(data)), np.float32)
+        start = features.shape[1]
+        inputs[:, :start] = features
+        if data.numbers is not None:
+            for at, (values, scale) in enumerate(zip(data.numbers[rows].T, self.scales, strict=True), start):
+                inputs[:, at], inputs[:, at + len(self.scales)] = apply_scale(values, scale)
+        if data.categories is not None:
+            slots = inputs[:, inputs.shape[1] - data.category_width :]
+            np.put_along_axis(slots, data.categories[rows], 1.0, axis=1)
+        return inputs
+
+
+def learn_encoder(
     data: Dataset, rows: Rows, *, centre: bool, noise_multiplier: float | None, stream: SecureStream
-) -> Callable[[Rows], Inputs]:
+) -> Encoder:
     """Learn scales, and with `centre` the mean of the features, from training rows that hold one row per person.
 
     All that is read from `rows` is together one Gaussian mechanism of `noise_multiplier` (None for no DP) under adding
@@ -38,32 +69,17 @@ def fit_encoder(
     # Two mechanisms with √2 times the noise compose to one.
     multiplier = (noise_multiplier or 0.0) * math.sqrt(2 if centre and numbers is not None else 1)
     scales = [] if numbers is None else fit_scales(numbers[rows].astype(np.float64), multiplier, stream)
-    mean, read = None, _directions if centre and data.embedding else _features
+    mean = None
     if centre:
         if data.feature_norm is None:
             raise ValueError("Features without a public bound on their length cannot be centred.")
-        mean = _private_mean(read(data, rows), data.feature_norm, multiplier, stream)
+        features = _directions(data, rows) if data.embedding else _features(data, rows)
+        mean = _private_mean(features, data.feature_norm, multiplier, stream)
+    return Encoder(scales=tuple(scales), mean=mean)
 
-    def encode(chosen: Rows) -> Inputs:
-        features = read(data, chosen)
-        if mean is not None:
-            features -= mean
-            if data.embedding:
-                _stretch(features, EMBEDDING_LENGTH)
-        if numbers is None and data.categories is None:
-            return features
-        inputs = np.zeros((len(chosen), *input_shape(data)), np.float32)
-        start = features.shape[1]
-        inputs[:, :start] = features
-        if numbers is not None:
-            for at, (values, scale) in enumerate(zip(numbers[chosen].T, scales, strict=True), start):
-                inputs[:, at], inputs[:, at + len(scales)] = apply_scale(values, scale)
-        if data.categories is not None:
-            slots = inputs[:, inputs.shape[1] - data.category_width :]
-            np.put_along_axis(slots, data.categories[chosen], 1.0, axis=1)
-        return inputs
 
-    return encode
+def fit_encoder(data: Dataset, rows: Rows, **options: Any) -> Callable[[Rows], Inputs]:
+    return partial(learn_encoder(data, rows, **options).encode, data)
 
 
 def noisy_sum(features: Inputs, norm: float, noise_multiplier: float, stream: SecureStream) -> NDArray[np.float64]:
