@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
+from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import AnyTask, DerivedTask, Results, for_key
 from epsilon_lab.engine.records import Array, Record
 
@@ -20,6 +21,8 @@ class About(Record):
     encoding: str = ""  # One sentence on why preparing the features is inside the guarantee.
     notes: tuple[str, ...] = ()  # Rows and columns left out, and the like.
     person_column: str | None = None
+    inputs: tuple[str, ...] = ()  # Of a table: the columns that a model reads.
+    sensitive: tuple[str, ...] = ()  # Those that the user marked, whether or not they are inputs.
 
 
 class Grouping(Record):
@@ -47,6 +50,7 @@ class Dataset(Record):
     people: Array | None = None  # Per row, a person's number from 0. Without it each row is a person.
     groupings: tuple[Grouping, ...] = ()
     origin: str = ""  # For derived features, the `DataCard.origin` of the data they come from.
+    description: Description | None = None  # Of a table: what turns new rows into these arrays.
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(
@@ -74,6 +78,7 @@ class DataCard(Record):
     classes: tuple[str, ...]
     class_counts: tuple[int, ...]
     groupings: tuple[str, ...]
+    description: Description | None = None
 
     @model_serializer(mode="wrap")
     def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
@@ -115,4 +120,5 @@ class Describe(DerivedTask[DataCard]):
             classes=data.classes,
             class_counts=tuple(np.bincount(data.labels, minlength=len(data.classes)).tolist()),
             groupings=tuple(grouping.name for grouping in data.groupings),
+            description=data.description,
         )

@@ -2,6 +2,7 @@
 
 from epsilon_lab.engine.errors import InputError
 
+FEWEST_TRAINING_ROWS = 10
 MOST_BYTES = 2 * 10**9  # Of the file, and again of what it unpacks to.
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 4_000
