@@ -24,6 +24,7 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.explore.findings import across_epsilon
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
+from epsilon_lab.engine.jobs.process import ONE_THREAD
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.training.experiment import Experiment
 
@@ -95,7 +96,7 @@ def main() -> None:
     parser.add_argument("--data", default=DEFAULT)
     parser.add_argument("--job", choices=("attack", "sweep"), default="attack")
     arguments = parser.parse_args()
-    os.environ.update(IMPORT_PATH)
+    os.environ.update(IMPORT_PATH | ONE_THREAD)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         with Lab(folder / "local", workers=1) as lab:

@@ -31,6 +31,8 @@ def keras_attack_step():
     """Seconds for a step of one attack model, in the faster of Keras's two modes."""
     import keras
 
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.threading.set_inter_op_parallelism_threads(1)
     steps = 400
     rng = np.random.default_rng(0)
     x, y = rng.random((steps, ATTACK_BATCH, CLASSES), np.float32), rng.integers(2, size=(steps, ATTACK_BATCH, 1))

@@ -3,9 +3,13 @@
 OPENBLAS_NUM_THREADS=1 python benchmarks/time_multiplier.py
 """
 
+import os
+
+from epsilon_lab.engine.jobs.process import ONE_THREAD
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.timing.steps import cnn_steps, grid
 
+os.environ.update(ONE_THREAD)
 for name, steps in {
     "Grid, batch 100": grid(),
     "Tuned recipe, batch 1,250": [

@@ -1,23 +1,14 @@
-"""TensorFlow, set up once: quiet, on the CPU and on one thread, since each core trains a model of its own."""
+"""TensorFlow, as the caller has set it up. Workers get their settings from `jobs.process`."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-
 import tensorflow as tf
+from numpy.typing import DTypeLike, NDArray
 from tensorflow.compiler.tf2xla.python import xla
 
 __all__ = ["shared_buffer", "tf", "xla"]
-
-tf.config.set_visible_devices([], "GPU")
-tf.config.threading.set_intra_op_parallelism_threads(1)
-tf.config.threading.set_inter_op_parallelism_threads(1)
 
 _ALIGNMENT = 64
 
