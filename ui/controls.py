@@ -6,17 +6,18 @@ from typing import Any, NamedTuple, get_args
 
 import streamlit as st
 
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT, for_model
+from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Dataset, Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import MODEL_TITLES, NO_DP
+from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.tables.stored import saved_datasets
+from epsilon_lab.engine.training import families
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.settings import IMAGE_MODELS, TREE_MODELS, Design, RecipeName, Settings
+from epsilon_lab.engine.training.settings import Design, RecipeName, Settings
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.jobs import follow, is_running
@@ -75,7 +76,7 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment |
         with st.sidebar:
             data = data_control(lab)
             settings = settings_controls(data, hide)
-        describe = Describe(source=for_model(data.source, settings.model))
+        describe = Describe(source=settings.family.source(data.source))
         card = lab.get(describe)
         if card is None:
             top = st.container()
@@ -91,20 +92,24 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment |
 
 
 def settings_controls(data: DataChoice, hide: Collection[str]) -> Settings:
-    """Every widget is drawn before anything is validated, so that a bad value can be corrected where it stands."""
-    models = list(IMAGE_MODELS) if data.images else [name for name in MODEL_TITLES if name not in IMAGE_MODELS]
-    model = choices.one_of("model", models, models[0], title="The model")
+    """Every widget is drawn before anything is validated, so that a bad value can be corrected where it stands.
+
+    A setting that the model does not use is neither shown nor sent. It is remembered for the next model that does.
+    """
+    models = {family.name: family for family in families.offered(images=data.images)}
+    family = models[choices.one_of("model", list(models), next(iter(models)), title="The model")]
     st.selectbox(
         "Model",
-        models,
-        format_func=MODEL_TITLES.__getitem__,
-        help="The kind of model to train. Forests and XGBoost are baselines, and cannot be trained with DP here.",
-        **bound("model", model, models, clears=("hidden",)),
+        list(models),
+        format_func=lambda name: models[name].title,
+        help="The kind of model to train. Those marked “no DP” are baselines: they have no epsilon to choose.",
+        **bound("model", family.name, models, clears=("hidden",)),
     )
+    hide = {*hide, *(name for name in Settings.model_fields if not family.takes(name))}
     typed: dict[str, Any] = {name: choices.get(name) for name in Settings.model_fields if name not in hide}
-    typed |= {"model": model, **({"epsilon": "none"} if model in TREE_MODELS else {})}
+    typed["model"] = family.name
     if "epsilon" not in hide:
-        _epsilon_slider(typed["epsilon"] or "1", disabled=model in TREE_MODELS)
+        _epsilon_slider(typed["epsilon"] or "1")
     if "clip" not in hide:
         st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", typed["clip"] or "1"))
     with st.expander("Advanced"):
@@ -114,7 +119,7 @@ def settings_controls(data: DataChoice, hide: Collection[str]) -> Settings:
     return Settings.from_user(**{name: value for name, value in typed.items() if value is not None})
 
 
-def _epsilon_slider(typed: str, *, disabled: bool) -> None:
+def _epsilon_slider(typed: str) -> None:
     try:
         epsilon = Settings.from_user(epsilon=typed).epsilon
     except InputError:
@@ -124,7 +129,6 @@ def _epsilon_slider(typed: str, *, disabled: bool) -> None:
         [*map(as_text, sorted({*EPSILON_STOPS, epsilon or 1.0})), "none"],
         format_func=lambda stop: NO_DP if stop == "none" else stop,
         help=TERMS["epsilon"],
-        disabled=disabled,
         **bound("epsilon", "none" if epsilon is None else as_text(epsilon)),
     )
 
@@ -140,5 +144,6 @@ def _advanced_controls(hide: Collection[str]) -> None:
     for name, (title, help) in _TYPED.items():
         if name not in hide:
             st.text_input(title, placeholder="Automatic", help=help, **bound(name, choices.get(name) or ""))
-    balanced = bound("balance", (choices.get("balance") or "").lower() in ("true", "1", "yes", "on"))
-    st.toggle("Balance the classes", help="Give small classes as much weight as large ones.", **balanced)
+    if "balance" not in hide:
+        balanced = bound("balance", (choices.get("balance") or "").lower() in ("true", "1", "yes", "on"))
+        st.toggle("Balance the classes", help="Give small classes as much weight as large ones.", **balanced)

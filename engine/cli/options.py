@@ -1,6 +1,6 @@
 """The options of every command that trains, and the experiment they describe."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -76,7 +76,7 @@ class DataOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
-    model: Annotated[str | None, Option(help="linear, mlp, cnn, mobilenet, pca-mlp, forest or xgboost.")] = None
+    model: Annotated[str | None, Option(help="The kind of model. Default: mlp, or mobilenet for images.")] = None
     hidden: Annotated[list[int] | None, Option(help="Units in a hidden layer. Repeat for more layers.")] = None
     recipe: Annotated[str | None, Option(help="tuned (the default) or classic.")] = None
     epsilon: Annotated[str | None, Option(metavar="E|none", help="From 0.01 to 1000, or none. Default: 1.")] = None
@@ -93,19 +93,22 @@ class TrainingOptions:
     seed: Annotated[int | None, Option(help="Fixes splits and initial weights, never the noise.")] = None
     replicate: Annotated[int | None, Option(help="A new number gives a fresh run instead of the stored one.")] = None
 
-    def settings(self) -> "Settings":
+    def settings(self, *, images: bool = False) -> "Settings":
+        """Images have another default model than tables."""
+        from epsilon_lab.engine.training.families import offered
         from epsilon_lab.engine.training.settings import Settings
 
-        return Settings.from_user(**{name: value for name, value in asdict(self).items() if value not in (None, [])})
+        given = {name: value for name, value in asdict(self).items() if value not in (None, [])}
+        return Settings.from_user(**{"model": offered(images=images)[0].name, **given})
 
     def for_data(self, lab: "Lab", rows: DataOptions) -> tuple["Settings", "Task[Dataset]"]:
-        """Images have another default model than tables."""
+        """The recipe is taken for any model here, since a study names one."""
         from epsilon_lab.engine.data.dataset import Describe
 
-        settings, source = self.settings(), rows.source(lab)
+        source = rows.source(lab)
         card = compute(lab, Describe(source=source), "Reading the data", quick=True)
-        is_images = len(card.input_shape) == 3
-        return settings.replace(model="mobilenet") if is_images and self.model is None else settings, source
+        settings = replace(self, recipe=None).settings(images=len(card.input_shape) == 3)
+        return settings.replace(recipe=self.recipe or settings.recipe), source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,10 +117,10 @@ class ExperimentOptions:
     training: TrainingOptions
 
     def experiment(self, lab: "Lab") -> "Experiment":
-        from epsilon_lab.engine.data.catalogue import for_model
         from epsilon_lab.engine.data.dataset import Describe
         from epsilon_lab.engine.training.experiment import Experiment
 
+        self.training.settings()  # Refuses a bad option before a large file is read.
         settings, source = self.training.for_data(lab, self.rows)
-        card = compute(lab, Describe(source=for_model(source, settings.model)), "Preparing the data", quick=True)
+        card = compute(lab, Describe(source=settings.family.source(source)), "Preparing the data", quick=True)
         return Experiment(data=card, settings=settings)

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.scaling import Scale, apply_scale, fit_scales
+from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.records import Array, Record
 
-Rows = NDArray[np.intp]
+RowNumbers = NDArray[np.intp]
 Inputs = NDArray[np.float32]
 
 # Long enough that the gradient of a misclassified row fills the clip norm, so less of the update is noise.
@@ -28,14 +29,35 @@ def input_shape(data: Dataset) -> tuple[int, ...]:
     return (data.features.shape[1] + 2 * numbers + data.category_width,)
 
 
+class RowShape(Record):
+    """The form of a row, which is public."""
+
+    feature_shape: tuple[int, ...]
+    embedding: bool
+    numbers: int
+    category_width: int
+
+    @classmethod
+    def of(cls, data: Dataset) -> "RowShape":
+        return cls(
+            feature_shape=data.features.shape[1:],
+            embedding=data.embedding,
+            numbers=0 if data.numbers is None else data.numbers.shape[1],
+            category_width=data.category_width,
+        )
+
+
 class Encoder(Record):
     """All that encoding learnt from the training rows. It is stored with a model: under DP, only noised values."""
 
+    shape: RowShape
     scales: tuple[Scale | None, ...]  # One for each numeric column.
     mean: Array | None  # Of the features, where they are centred.
 
-    def encode(self, data: Dataset, rows: Rows) -> Inputs:
+    def encode(self, data: Dataset, rows: RowNumbers) -> Inputs:
         """The model's input for these rows, of the data that it was fitted on or of new data in the same form."""
+        if RowShape.of(data) != self.shape:
+            raise InputError("These rows are not in the form that the model was trained on.")
         if self.mean is None:
             features = _features(data, rows)
         elif data.embedding:
@@ -58,7 +80,7 @@ class Encoder(Record):
 
 
 def learn_encoder(
-    data: Dataset, rows: Rows, *, centre: bool, noise_multiplier: float | None, stream: SecureStream
+    data: Dataset, rows: RowNumbers, *, centre: bool, noise_multiplier: float | None, stream: SecureStream
 ) -> Encoder:
     """Learn scales, and with `centre` the mean of the features, from training rows that hold one row per person.
 
@@ -75,10 +97,10 @@ def learn_encoder(
             raise ValueError("Features without a public bound on their length cannot be centred.")
         features = _directions(data, rows) if data.embedding else _features(data, rows)
         mean = _private_mean(features, data.feature_norm, multiplier, stream)
-    return Encoder(scales=tuple(scales), mean=mean)
+    return Encoder(shape=RowShape.of(data), scales=tuple(scales), mean=mean)
 
 
-def fit_encoder(data: Dataset, rows: Rows, **options: Any) -> Callable[[Rows], Inputs]:
+def fit_encoder(data: Dataset, rows: RowNumbers, **options: Any) -> Callable[[RowNumbers], Inputs]:
     return partial(learn_encoder(data, rows, **options).encode, data)
 
 
@@ -109,7 +131,7 @@ def _shrink(estimate: NDArray[Any], variance: float, dimensions: int) -> NDArray
     return estimate * (1 - noise / squared if squared > noise else 0.0)
 
 
-def _features(data: Dataset, rows: Rows) -> Inputs:
+def _features(data: Dataset, rows: RowNumbers) -> Inputs:
     features = data.features[rows].astype(np.float32, copy=False)
     if data.features.ndim > 2 and data.features.dtype == np.uint8:
         features /= 127.5
@@ -117,7 +139,7 @@ def _features(data: Dataset, rows: Rows) -> Inputs:
     return features
 
 
-def _directions(data: Dataset, rows: Rows) -> Inputs:
+def _directions(data: Dataset, rows: RowNumbers) -> Inputs:
     """Rows of length 1. The square root keeps a network's few large activations from drowning the rest."""
     features = _features(data, rows)
     return _stretch(np.copysign(np.sqrt(np.abs(features)), features, out=features), 1)

@@ -12,7 +12,11 @@ _ZEROS = memoryview(bytes(1 << 17))
 
 
 class SecureStream:
-    """AES in counter mode, keyed by the operating system. Only tests pass a key, and nothing can read it back."""
+    """AES in counter mode, keyed by the operating system. Nothing can read that key back.
+
+    A `key` makes the stream repeat, so whoever knows it can take the noise off again. It is for tests, and for work
+    that claims no privacy, such as training without DP.
+    """
 
     def __init__(self, key: bytes | None = None) -> None:
         self._cipher = Cipher(algorithms.AES(key or os.urandom(16)), modes.CTR(bytes(16))).encryptor()

@@ -103,8 +103,10 @@ def time_in_turns(runs: Sequence[Callable[[], float]]) -> list[list[float]]:
 
 
 def steps_around(experiment: Experiment) -> list[TimeStep]:
-    """The experiment's own DP step first, then the same step for a smaller and a larger network."""
+    """The experiment's own DP step first, then the same step for other sizes. Empty for a model that is no network."""
     recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
+    if recipe.optimiser is None:
+        return []
     own = TimeStep(
         architecture=experiment.architecture,
         batch_size=recipe.batch_size,

@@ -1,22 +1,24 @@
 """An experiment is data plus settings. Training one model for it, target or shadow, is one task."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Generic, Self
 
 from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
 from epsilon_lab.engine.privacy.calibration import Calibrate
 from epsilon_lab.engine.privacy.plan import Budget, Schedule
 from epsilon_lab.engine.records import Record
-from epsilon_lab.engine.training.architecture import SMALL_CNN, Architecture
+from epsilon_lab.engine.training.architecture import Architecture
+from epsilon_lab.engine.training.family import Family, training_rows
+from epsilon_lab.engine.training.fitted import FittedModel
 from epsilon_lab.engine.training.outputs import Outputs
-from epsilon_lab.engine.training.recipes import Recipe, resolve
+from epsilon_lab.engine.training.pipeline import statistics_releases, train_and_predict
+from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.settings import Settings
-
-# First guesses for time left. The scheduler corrects them by what it observes.
-_SECONDS_PER_MULTIPLICATION, _SECONDS_PER_ROW, _SECONDS_PER_PARAMETER = 6e-11, 5e-7, 3e-9
 
 
 class Experiment(Record):
@@ -26,38 +28,40 @@ class Experiment(Record):
     settings: Settings = Settings()
 
     @property
+    def family(self) -> Family:
+        return self.settings.family
+
+    @property
     def recipe(self) -> Recipe:
-        return resolve(self.settings, self.data)
+        return self.family.recipe(self.settings, self.data)
 
     @property
     def architecture(self) -> Architecture:
-        convolutions = SMALL_CNN if self.settings.model == "cnn" else ()
-        return Architecture(self.data.input_shape, self.recipe.hidden, len(self.data.classes), convolutions)
+        return self.family.architecture(self.recipe, self.data)
 
     @property
     def schedule(self) -> Schedule:
-        recipe = self.recipe
-        return Schedule.of_epochs(recipe.train_size, recipe.batch_size, recipe.epochs)
-
-    @property
-    def encoder_reads_rows(self) -> bool:
-        return self.recipe.centre or self.data.scaled_columns > 0
+        return self.family.mechanism(self.recipe)
 
     @property
     def calibration(self) -> Calibrate | None:
         """The task that yields the noise, the epsilon spent and the ceiling. None without DP."""
-        privacy = self.recipe.privacy
-        return privacy and Calibrate(
-            schedule=self.schedule,
-            epsilon=privacy.epsilon,
-            delta=privacy.delta,
-            with_statistics=self.encoder_reads_rows or self.settings.balance,
+        recipe = self.recipe
+        return recipe.privacy and Calibrate(
+            schedule=self.family.mechanism(recipe),
+            epsilon=recipe.privacy.epsilon,
+            delta=recipe.privacy.delta,
+            with_statistics=statistics_releases(recipe, self.data.scaled_columns) > 0,
         )
 
     @property
-    def pricing(self) -> list[Calibrate]:
+    def calibrations(self) -> list[Calibrate]:
         """The calibration as a task's needs, which are none without DP."""
         return [self.calibration] if self.calibration else []
+
+    @property
+    def pricing(self) -> list[Calibrate]:
+        return self.calibrations
 
     def budget(self, results: Results) -> Budget | None:
         return self.calibration and results[self.calibration]
@@ -79,7 +83,9 @@ class Experiment(Record):
     @model_serializer(mode="wrap")
     def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
         # A default and the same value typed out are one experiment.
-        return [self.data.fingerprint, self.recipe.model_dump(mode="json")] if for_key(info) else as_usual(self)
+        if for_key(info):
+            return [self.data.fingerprint, self.family.key_fields(self.settings, self.data)]
+        return as_usual(self)
 
 
 class ExperimentTask(Task[R], Generic[R]):
@@ -96,14 +102,32 @@ class TrainModel(ExperimentTask[Outputs]):
     cold_seconds = 5.0
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.experiment.data.source, *self.experiment.pricing]
+        return [self.experiment.data.source, *self.experiment.calibrations]
 
     def run(self, results: Results) -> Outputs:
-        from epsilon_lab.engine.training.pipeline import train_and_predict
-
-        return train_and_predict(self.experiment, results, self.shadow)
+        experiment, data = self.experiment, results[self.experiment.data.source]
+        return train_and_predict(experiment.recipe, data, experiment.budget(results), self.shadow)
 
     def seconds(self) -> float:
-        network, schedule = self.experiment.architecture, self.experiment.schedule
-        per_row = _SECONDS_PER_MULTIPLICATION * network.multiplications + _SECONDS_PER_ROW
-        return 0.1 + schedule.steps * (schedule.batch_size * per_row + _SECONDS_PER_PARAMETER * network.parameters)
+        return self.experiment.family.seconds(self.experiment.recipe, self.experiment.data)
+
+    def memory(self) -> int:
+        """Roughly the bytes that a new worker needs, beyond the stored data."""
+        recipe, data = self.experiment.recipe, self.experiment.data
+        # The encoded training rows, and the logits of twice as many rows, which are copied once when they are stored.
+        values = training_rows(recipe, data) * (math.prod(data.input_shape) + 4 * len(data.classes))
+        return 4 * values + self.experiment.family.memory(recipe, data)
+
+
+def fitted_model(results: Results, experiment: Experiment) -> FittedModel:
+    """The very model whose outputs are attacked. Training it again would give another, since noise never repeats."""
+    outputs = results.get(TrainModel(experiment=experiment))
+    if outputs is None:
+        raise LabError("This model has not been trained here, or was deleted. Train it first.")
+    if outputs.fitted is None:
+        raise LabError(
+            "This model was trained by an earlier Epsilon Lab, which kept its scores but not the model itself. Its "
+            "results still hold. For a model that can score new rows, train a fresh one with another --replicate."
+        )
+    # Two files with the same rows share a model, and may name or write their columns differently.
+    return outputs.fitted.replace(description=experiment.data.description)

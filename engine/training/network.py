@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from epsilon_lab.engine.training.architecture import Architecture, Convolution
 from epsilon_lab.engine.training.backend import tf
+from epsilon_lab.engine.training.inference import logits
 
 # Per layer a matrix [outputs, inputs], then a bias. That way round, narrow layers multiply three times as fast.
 Weights = list[tf.Tensor]
-
-_VALUES_PER_PREDICTION = 1 << 20
 
 
 class Trace(NamedTuple):
@@ -67,8 +66,9 @@ class Network:
             weights += [rng.uniform(-limit, limit, (outputs, inputs)), np.zeros(outputs)]
         return cls(architecture, [tf.constant(array, tf.float32) for array in weights])
 
+    @property
+    def arrays(self) -> list[NDArray[np.float32]]:
+        return [tensor.numpy() for tensor in self.weights]
+
     def __call__(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Logits, without dropout."""
-        size = max(1, _VALUES_PER_PREDICTION // features[0].size)
-        parts = (tf.constant(features[start : start + size], tf.float32) for start in range(0, len(features), size))
-        return np.concatenate([forward(self.architecture, self.weights, part).outputs[-1].numpy() for part in parts])
+        return logits(self.architecture.convolutions, self.arrays, features)

@@ -1,6 +1,7 @@
-"""What is kept of a trained model: its outputs, which serve every attack. The weights are not stored."""
+"""A model's outputs on rows that it did and did not train on, which serve every attack."""
 
 from epsilon_lab.engine.records import Array, Record
+from epsilon_lab.engine.training.fitted import FittedModel
 
 
 class Outputs(Record):
@@ -13,3 +14,5 @@ class Outputs(Record):
     # A paired shadow has the target's rows as its own.
     target_log_odds: Array | None = None
     seconds: float = 0.0
+    # In one entry with its outputs, so that the two are never of different runs. Shadows and version 1 kept none.
+    fitted: FittedModel | None = None

@@ -1,120 +1,159 @@
-"""From a data set to a trained model: split, encode, train and predict, all inside one privacy budget."""
+"""From a data set to a fitted model: split, encode, fit and predict, all inside one privacy budget.
+
+With DP the training rows are read in three places, each through Gaussian noise from the secret stream:
+
+1. The encoder reads scales and a mean, if the data has numbers or is centred.
+2. The class weights read class counts, if the classes are balanced.
+3. The family fits, by the steps of `Budget.schedule` with `Budget.noise_multiplier`.
+
+The accountant composes the third with one release of multiplier `Budget.statistics_noise`, which the first two share.
+"""
 
 import hashlib
 import math
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.arrays import Flags, Floats
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.data.dataset import Dataset
-from epsilon_lab.engine.data.encoding import fit_encoder
+from epsilon_lab.engine.data.encoding import RowShape, learn_encoder
 from epsilon_lab.engine.data.splits import Split, split
-from epsilon_lab.engine.jobs.task import Results
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.privacy.plan import Budget, Plan
 from epsilon_lab.engine.privacy.sampling import RowsByPerson
 from epsilon_lab.engine.privacy.stream import SecureStream
-from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.families import FAMILIES
+from epsilon_lab.engine.training.family import Randomness, TrainingSet
+from epsilon_lab.engine.training.fitted import FittedModel, PrivacySpent
+from epsilon_lab.engine.training.objective import Classes
 from epsilon_lab.engine.training.outputs import Outputs
-from epsilon_lab.engine.training.settings import TREE_MODELS
+from epsilon_lab.engine.training.recipes import Recipe
 
-_ROWS_PER_PREDICTION = 4096
 _HEAVIEST_CLASS_WEIGHT = 20
 
 
+class HasRecipe(Protocol):
+    @property
+    def recipe(self) -> Recipe: ...
+
+
 class TrainedModel(NamedTuple):
-    encode: Callable[[NDArray[np.intp]], Floats]  # From row numbers to the model's input.
+    fitted: FittedModel
+    encode: Callable[[NDArray[np.intp]], Floats]
     logits: Callable[[Floats], Floats]
 
-    def predict(self, rows: NDArray[np.intp]) -> Floats:
-        parts = np.array_split(rows, math.ceil(len(rows) / _ROWS_PER_PREDICTION))
-        return np.concatenate([self.logits(self.encode(part)) for part in parts])
-
     def outputs(self, data: Dataset, rows: NDArray[np.intp], member: Flags) -> Outputs:
-        return Outputs(
-            rows=rows.astype(np.int32),
-            labels=data.labels[rows],
-            member=member,
-            logits=self.predict(rows),
-            people=None if data.people is None else data.people[rows],
-        )
+        return outputs_of(self.fitted, data, Split(rows, member))
 
 
-def train_and_predict(experiment: Experiment, results: Results, shadow: int | None) -> Outputs:
-    data: Dataset = results[experiment.data.source]
-    rows, member = split_of(experiment, data, shadow)
+def train(experiment: HasRecipe, data: Dataset, rows: NDArray[np.intp], budget: Budget | None) -> TrainedModel:
+    model = fit(experiment.recipe, data, rows, budget)
+    return TrainedModel(model, partial(model.encoder.encode, data), model.predictor())
+
+
+def split_of(experiment: HasRecipe, data: Dataset) -> Split:
+    return split_for(experiment.recipe, data)
+
+
+def train_and_predict(recipe: Recipe, data: Dataset, budget: Budget | None, shadow: int | None) -> Outputs:
+    own = split_for(recipe, data, shadow)
     started = time.perf_counter()
-    model = train(experiment, data, rows[member], experiment.budget(results), shadow=shadow)
+    model = fit(recipe, data, own.rows[own.member], budget, shadow=shadow)
     seconds = time.perf_counter() - started
-    on_target = None
-    if shadow is not None and experiment.settings.design == "disjoint":
-        target_rows = split_of(experiment, data, None).rows
-        on_target = log_odds(model.predict(target_rows), data.labels[target_rows]).astype(np.float32)
-    return model.outputs(data, rows, member).replace(target_log_odds=on_target, seconds=seconds)
+    outputs = outputs_of(model, data, own).replace(seconds=seconds)
+    if shadow is None:
+        return outputs.replace(fitted=model)
+    if recipe.design == "paired":
+        return outputs
+    target_rows = split_for(recipe, data).rows
+    on_target = log_odds(model.predict(data, target_rows), data.labels[target_rows])
+    return outputs.replace(target_log_odds=on_target.astype(np.float32))
 
 
-def split_of(experiment: Experiment, data: Dataset, shadow: int | None = None) -> Split:
-    recipe = experiment.recipe
+def split_for(recipe: Recipe, data: Dataset, shadow: int | None = None) -> Split:
     return split(data, train_size=recipe.train_size, design=recipe.design, seed=recipe.seed, shadow=shadow)
 
 
-def train(
-    experiment: Experiment, data: Dataset, rows: NDArray[np.intp], budget: Budget | None, *, shadow: int | None = None
-) -> TrainedModel:
-    """Everything that reads `rows` does so through noise that `budget` has paid for."""
-    recipe = experiment.recipe
-    seeds = [recipe.seed, 0 if shadow is None else shadow + 1]
-    # Without DP nothing is secret, so a run repeats exactly.
-    stream = SecureStream(None if recipe.privacy else hashlib.sha256(f"{seeds}{recipe.replicate}".encode()).digest())
-    people = rows if data.people is None else data.people[rows]
-    persons = RowsByPerson(people)
-    plan = _plan(experiment, budget, len(persons))
-    one_each = rows[persons.pick(np.arange(len(persons)), stream)]
-    # k Gaussian releases, each with sqrt(k) times the noise, are together the one that was accounted for.
-    releases = experiment.encoder_reads_rows + recipe.balance
-    noise = plan and plan.budget.statistics_noise and plan.budget.statistics_noise * math.sqrt(releases)
-    encode = fit_encoder(data, one_each, centre=recipe.centre, noise_multiplier=noise, stream=stream)
-    features, labels = encode(rows), data.labels[rows]
-    if recipe.model in TREE_MODELS:
-        from epsilon_lab.engine.training.trees import fit_trees
-
-        seed = int(np.random.default_rng(seeds).integers(2**31))
-        return TrainedModel(encode, fit_trees(recipe.model, features, labels, len(data.classes), seed))
-
-    from epsilon_lab.engine.training.network import Network
-    from epsilon_lab.engine.training.trainer import Trainer
-
-    trainer = Trainer(
-        Network.untrained(experiment.architecture, np.random.default_rng(seeds)),
-        features,
-        labels,
-        plan or experiment.schedule,
-        recipe.optimiser,
-        people=people,
-        class_weights=class_weights(data.labels[one_each], len(data.classes), noise, stream)
-        if recipe.balance
-        else None,
-        stream=stream,
+def outputs_of(model: FittedModel, data: Dataset, scored: Split) -> Outputs:
+    rows, member = scored
+    return Outputs(
+        rows=rows.astype(np.int32),
+        labels=data.labels[rows],
+        member=member,
+        logits=model.predict(data, rows),
+        people=None if data.people is None else data.people[rows],
     )
-    return TrainedModel(encode, trainer.fit())
 
 
-def class_weights(labels: NDArray[Any], classes: int, noise: float | None, stream: SecureStream) -> NDArray[np.float64]:
+def fit(
+    recipe: Recipe, data: Dataset, rows: NDArray[np.intp], budget: Budget | None, *, shadow: int | None = None
+) -> FittedModel:
+    """Everything that reads `rows` does so through noise that `budget` has paid for."""
+    random = _randomness(recipe, shadow)
+    people = rows if data.people is None else data.people[rows]
+    by_person = RowsByPerson(people)
+    plan = _plan(recipe, budget, len(by_person))
+    noise = _noise_on_each_statistic(plan, statistics_releases(recipe, RowShape.of(data).numbers))
+
+    # The statistics read one row of each person, so that a person moves them no further than one row can.
+    one_each = rows[by_person.pick(np.arange(len(by_person)), random.secret)]
+    encoder = learn_encoder(data, one_each, centre=recipe.centre, noise_multiplier=noise, stream=random.secret)
+    weights = class_weights(data.labels[one_each], len(data.classes), noise, random.secret) if recipe.balance else None
+
+    objective = Classes(names=data.classes)
+    training_set = TrainingSet(encoder.encode(data, rows), data.labels[rows], objective, people, weights)
+    return FittedModel(
+        family=recipe.model,
+        objective=objective,
+        privacy=plan and PrivacySpent(epsilon=plan.budget.epsilon_spent, delta=plan.budget.delta),
+        description=data.description,
+        encoder=encoder,
+        parameters=dict(FAMILIES[recipe.model].fit(recipe, training_set, plan, random)),
+    )
+
+
+def statistics_releases(recipe: Recipe, numeric_columns: int) -> int:
+    """How many of the encoder and the class weights read the rows."""
+    encoder_reads_rows = recipe.centre or numeric_columns > 0
+    return int(encoder_reads_rows) + int(recipe.balance)
+
+
+def class_weights(labels: Codes, classes: int, noise: float, stream: SecureStream) -> NDArray[np.float64]:
     """Weights that even out the classes. They act inside the clip, so unlike oversampling they copy nobody."""
-    counts = np.bincount(labels, minlength=classes) + (noise or 0) * stream.normal(classes)
+    # One person changes one count by 1, so the noise's standard deviation is the multiplier itself.
+    noisy_counts = np.bincount(labels, minlength=classes) + noise * stream.normal(classes)
+    # The rest reads only those and the number of people, which is public.
     even = len(labels) / classes
-    return even / np.maximum(counts, max(even / _HEAVIEST_CLASS_WEIGHT, noise or 0))
+    smallest_believed = max(even / _HEAVIEST_CLASS_WEIGHT, noise)
+    return even / np.maximum(noisy_counts, smallest_believed)
 
 
-def _plan(experiment: Experiment, budget: Budget | None, people: int) -> Plan | None:
-    privacy = experiment.recipe.privacy
-    if privacy is None:
+def _noise_on_each_statistic(plan: Plan | None, releases: int) -> float:
+    """Gaussian releases compose by adding 1 / multiplier², so k of them with √k times the noise cost as much as one."""
+    if plan is None or releases == 0:
+        return 0.0
+    if not plan.budget.statistics_noise:
+        raise ValueError("The budget does not pay for this run's statistics.")
+    return plan.budget.statistics_noise * math.sqrt(releases)
+
+
+def _plan(recipe: Recipe, budget: Budget | None, people: int) -> Plan | None:
+    if recipe.privacy is None:
         return None
-    pays_for_statistics = experiment.encoder_reads_rows or experiment.settings.balance
-    if budget is None or budget.schedule.people != people or (pays_for_statistics and not budget.statistics_noise):
+    if budget is None or budget.schedule != FAMILIES[recipe.model].mechanism(recipe) or recipe.train_size != people:
         raise ValueError("The budget was not calibrated for this run.")
-    return privacy.plan(budget)
+    return recipe.privacy.plan(budget)
+
+
+def _randomness(recipe: Recipe, shadow: int | None) -> Randomness:
+    seeds = [recipe.seed, 0 if shadow is None else shadow + 1]
+    public = np.random.default_rng(seeds)
+    if recipe.privacy is not None:
+        return Randomness(public, secret=SecureStream())  # Keyed by the operating system, never by the seed.
+    # Without DP nothing is secret, so a run repeats exactly.
+    return Randomness(public, secret=SecureStream(hashlib.sha256(f"{seeds}{recipe.replicate}".encode()).digest()))

@@ -1,46 +1,62 @@
-"""What a user chooses about training. None leaves the choice to the recipe."""
+"""What a user chooses about training, checked against the model's family."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Set
+from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import field_validator, model_validator
 
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.training.families import FAMILIES
+from epsilon_lab.engine.training.family import Family
+from epsilon_lab.engine.training.setting_fields import Design, Epsilon, RecipeName, SettingFields
 
-Model = Literal["linear", "mlp", "cnn", "mobilenet", "pca-mlp", "forest", "xgboost"]
-RecipeName = Literal["tuned", "classic"]
-Design = Literal["paired", "disjoint"]
+__all__ = ["IMAGE_MODELS", "TREE_MODELS", "Design", "Epsilon", "Model", "RecipeName", "Settings"]
 
-# Trees are what most users run today. They serve as baselines and are never trained with DP.
-TREE_MODELS = ("forest", "xgboost")
-IMAGE_MODELS = ("mobilenet", "pca-mlp", "cnn")
-
-SMALLEST_EPSILON, LARGEST_EPSILON = 0.01, 1000
-Epsilon = Annotated[float, Field(ge=SMALLEST_EPSILON, le=LARGEST_EPSILON, allow_inf_nan=False)]
-Delta = Annotated[float, Field(ge=1e-10, le=0.01, allow_inf_nan=False)]
-Units = Annotated[int, Field(ge=1, le=4096)]
+Model = str
+TREE_MODELS = tuple(name for name, family in FAMILIES.items() if not family.private)
+IMAGE_MODELS = tuple(name for name, family in FAMILIES.items() if family.images)
 
 
-class Settings(Record):
-    model: Model = "mlp"
-    hidden: tuple[Units, ...] | None = Field(default=None, title="Hidden units", min_length=1, max_length=4)
-    recipe: RecipeName = "tuned"
-    epsilon: Epsilon | None = 1.0  # None trains without DP.
-    delta: Delta | None = None
-    clip: float = Field(default=1.0, title="Clip norm", ge=1e-6, le=1e4, allow_inf_nan=False)
-    epochs: int | None = Field(default=None, ge=1, le=1000)
-    batch_size: int | None = Field(default=None, ge=1)
-    train_size: int | None = Field(default=None, title="Training size", ge=10)  # People, where a column names them.
-    l2: float | None = Field(default=None, title="L2", ge=0, le=1, allow_inf_nan=False)
-    dropout: float | None = Field(default=None, ge=0, le=0.9, allow_inf_nan=False)
-    balance: bool = False
-    microbatches: int | None = Field(default=None, ge=1)  # None clips each row by itself.
-    design: Design = "paired"
-    seed: int = Field(default=0, ge=0, lt=2**32)  # Fixes splits and initial weights, never the noise.
-    replicate: int = Field(default=0, ge=0)  # Another number asks for a fresh run.
+class Settings(SettingFields):
+    """`from_user` and `replace` refuse a setting that the model does not use.
+
+    Plain validation does not, because version 1 stored such settings in pins and results, which must still open.
+    """
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.model]
+
+    @classmethod
+    def from_user(cls, **fields: Any) -> Self:
+        settings = super().from_user(**fields)
+        settings.family.refuse_unused([name for name in fields if settings._is_set(name)])
+        return settings
+
+    def replace(self, **changes: Any) -> Self:
+        varied = super(Settings, type(self)).from_user(**{**dict(self), **changes})
+        # Studies and attacks name a recipe whatever the model, since it also sets how the attack is trained.
+        varied.family.refuse_unused(sorted(varied._ignored() - self._ignored() - {"recipe"}))
+        return varied
+
+    def _is_set(self, name: str) -> bool:
+        value = getattr(self, name)
+        return value is not None and value is not False
+
+    def _ignored(self) -> Set[str]:
+        chosen = self.model_dump(exclude_defaults=True, exclude_none=True)
+        return {name for name in chosen if not self.family.takes(name)}
+
+    @field_validator("model")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in FAMILIES:
+            raise ValueError(f"it should be one of {', '.join(FAMILIES)}")
+        return name
 
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, fields: Any) -> Any:
-        """Accept "none" for no DP, and take that as meant when a tree model comes without an epsilon."""
-        no_dp = str(fields.get("epsilon", "none" if fields.get("model") in TREE_MODELS else "")).lower() == "none"
-        return {**fields, "epsilon": None} if no_dp else fields
+        """Accept "none" for no DP, and take that as meant when a model that cannot be private has no epsilon."""
+        family = FAMILIES.get(str(fields.get("model")))
+        default = "none" if family and not family.private else ""
+        return {**fields, "epsilon": None} if str(fields.get("epsilon", default)).lower() == "none" else fields

@@ -17,7 +17,7 @@ MOMENTUM, ADAM_DECAY, ADAM_FLOOR = 0.9, 0.999, 1e-7
 State = list[list[tf.Tensor]]
 
 
-class Rows(NamedTuple):
+class RowTensors(NamedTuple):
     features: tf.Tensor
     labels: tf.Tensor
     loss_weights: tf.Tensor
@@ -47,8 +47,8 @@ class Chunk(NamedTuple):
 @lru_cache(maxsize=32)
 def compile_steps(
     architecture: Architecture, pieces: Pieces, *, plain: bool
-) -> Callable[[State, Rows, Rates, Chunk], State]:
-    def run(state: State, data: Rows, rates: Rates, chunk: Chunk) -> State:
+) -> Callable[[State, RowTensors, Rates, Chunk], State]:
+    def run(state: State, data: RowTensors, rates: Rates, chunk: Chunk) -> State:
         def step(number: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
             weights = [slots[0] for slots in state]
             start, end = tf.gather(chunk.bounds, number), tf.gather(chunk.bounds, number + 1)
@@ -76,7 +76,7 @@ def compile_steps(
 
 
 def _gather(
-    data: Rows, rates: Rates, chunk: Chunk, start: tf.Tensor, end: tf.Tensor, width: int
+    data: RowTensors, rates: Rates, chunk: Chunk, start: tf.Tensor, end: tf.Tensor, width: int
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor | None]:
     """A piece's features, labels, loss weights and dropout mask. Units from `end` on weigh nothing."""
     # Gathered, not sliced: TensorFlow would take a slice's start for a constant and compile again for each value.

@@ -18,7 +18,7 @@ from epsilon_lab.engine.training.network import Network
 from epsilon_lab.engine.training.noise import pairs_for
 from epsilon_lab.engine.training.pieces import pieces_for
 from epsilon_lab.engine.training.recipes import Optimiser
-from epsilon_lab.engine.training.steps import ADAM_DECAY, MOMENTUM, Chunk, Rates, Rows, compile_steps
+from epsilon_lab.engine.training.steps import ADAM_DECAY, MOMENTUM, Chunk, Rates, RowTensors, compile_steps
 
 # Below this, float32 norms neither overflow nor hide a gradient by underflow.
 LARGEST_FEATURE = 1e6
@@ -49,7 +49,7 @@ class Trainer:
         self._schedule = plan.budget.schedule if isinstance(plan, Plan) else plan
         self._people = RowsByPerson(np.arange(len(labels)) if people is None else people)
         loss_weights = np.ones(len(labels)) if class_weights is None else class_weights[labels]
-        self._rows = Rows(
+        self._rows = RowTensors(
             _rounded_up(features, np.float32), _rounded_up(labels, np.int32), _rounded_up(loss_weights, np.float32)
         )
         self._rates = self._scalars()
@@ -74,7 +74,10 @@ class Trainer:
         learning_rates, done = self._learning_rates(), 0
         for batches in self._batches():
             steps = len(batches.bounds) - 1
-            state = self._run(state, self._rows, self._rates, self._chunk(batches, learning_rates[done : done + steps]))
+            chunk = self._chunk(batches, learning_rates[done : done + steps])
+            # Also where the caller has a GPU: its products round to ten bits, so a clipped row could pass the norm.
+            with tf.device("/CPU:0"):
+                state = self._run(state, self._rows, self._rates, chunk)
             done += steps
             report_progress(done / self._schedule.steps)
         return Network(self._start.architecture, [slots[0] for slots in state])

@@ -1,66 +1,70 @@
-"""A random forest and boosted trees as their libraries ship them: baselines without DP."""
+"""What the tree families share. They are what most users run today, and serve as baselines without DP."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.arrays import Codes, Floats
+from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.privacy.plan import Plan
+from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet
+from epsilon_lab.engine.training.objective import Objective
+from epsilon_lab.engine.training.recipes import Recipe
+from epsilon_lab.engine.training.setting_fields import SettingFields
 
-_TREES, _TREES_PER_STEP = 100, 10
+TREES = 100
 # A forest gives exact zeros, and a class missing from training has no probability at all.
-_LEAST_PROBABILITY = 1e-6
-
-Predict = Callable[[NDArray[Any]], NDArray[Any]]
+LEAST_PROBABILITY = 1e-6
 
 
-def fit_trees(model: str, features: NDArray[Any], labels: NDArray[Any], classes: int, seed: int) -> Predict:
-    """Returns a function from features to float32 logits, with a column for each of `classes`, seen or not."""
-    seen, codes = np.unique(labels, return_inverse=True)
-    features = features.reshape(len(features), -1)
-    # Most category slots are empty. They would dilute the columns that a forest draws for each split.
-    varying = np.flatnonzero(features.min(axis=0) < features.max(axis=0))
-    fit = {"forest": _forest, "xgboost": _xgboost}[model] if len(seen) > 1 and len(varying) else _class_shares
-    predict = fit(features[:, varying], codes, seed)
+class Trees(Family):
+    """The libraries see only the columns that vary, and the classes that occur, numbered from 0."""
 
-    def logits(inputs: NDArray[Any]) -> NDArray[np.float32]:
-        scores = predict(inputs.reshape(len(inputs), -1)[:, varying])
-        unseen = scores.min(axis=1, keepdims=True) + np.log(_LEAST_PROBABILITY)
-        every_class = np.repeat(unseen, classes, axis=1).astype(np.float32)
-        every_class[:, seen] = scores
-        return every_class
+    @abstractmethod
+    def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters: ...
 
-    return logits
+    @abstractmethod
+    def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]: ...
 
+    def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
+        seen, codes = np.unique(rows.labels, return_inverse=True)
+        inputs = rows.inputs.reshape(len(codes), -1)
+        # Most category slots are empty. They would dilute the columns that a forest draws for each split.
+        varying = np.flatnonzero(inputs.min(axis=0) < inputs.max(axis=0))
+        known = {"classes": seen, "columns": varying}
+        if len(seen) == 1 or not len(varying):
+            return {**known, "constant": np.log(np.bincount(codes) / len(codes))}
+        seed = (int(random.public.integers(2**31)) + recipe.replicate) % 2**31
+        return {**known, **self.grow(inputs[:, varying], codes, seed)}
 
-def _class_shares(features: NDArray[Any], codes: NDArray[Any], seed: int) -> Predict:
-    return lambda inputs: np.tile(np.log(np.bincount(codes) / len(codes)), (len(inputs), 1))
+    def predictor(self, parameters: Parameters, objective: Objective) -> Predictor:
+        constant = parameters.get("constant")
+        score = self.scorer(parameters) if constant is None else lambda inputs: np.tile(constant, (len(inputs), 1))
 
+        def logits(inputs: Floats) -> NDArray[np.float32]:
+            scores = score(inputs.reshape(len(inputs), -1)[:, parameters["columns"]])
+            unseen = scores.min(axis=1, keepdims=True) + np.log(LEAST_PROBABILITY)
+            every_class = np.repeat(unseen, objective.outputs, axis=1).astype(np.float32)
+            every_class[:, parameters["classes"]] = scores
+            return every_class
 
-def _forest(features: NDArray[Any], codes: NDArray[Any], seed: int) -> Predict:
-    from sklearn.ensemble import RandomForestClassifier
+        return logits
 
-    forest = RandomForestClassifier(warm_start=True, random_state=seed)
-    for trees in range(_TREES_PER_STEP, _TREES + 1, _TREES_PER_STEP):
-        forest.set_params(n_estimators=trees).fit(features, codes)
-        report_progress(trees / _TREES)
-    return lambda inputs: np.log(np.maximum(forest.predict_proba(inputs), _LEAST_PROBABILITY))
-
-
-def _xgboost(features: NDArray[Any], codes: NDArray[Any], seed: int) -> Predict:
-    import xgboost
-
-    class Progress(xgboost.callback.TrainingCallback):
-        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-            report_progress((epoch + 1) / _TREES)
-            return False
-
-    trees = xgboost.XGBClassifier(n_estimators=_TREES, random_state=seed, n_jobs=1, callbacks=[Progress()])
-    trees.fit(features, codes)
-
-    def margins(inputs: NDArray[Any]) -> NDArray[Any]:
-        scores = trees.predict(inputs, output_margin=True)
-        return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
-
-    return margins
+    def key_fields(self, settings: SettingFields, data: DataCard) -> dict[str, Any]:
+        """Version 1 keyed trees by a network's settings, which they never read. Its results must still be found."""
+        fields = super().key_fields(settings, data)
+        size, tuned = fields["train_size"], settings.recipe == "tuned"
+        batch_size = settings.batch_size or min(max(100, size // 100) if tuned else 100, 1000, size)
+        epochs = settings.epochs or (max(20, 1000 * batch_size // size) if tuned else 15)
+        rate, l2 = (0.01, min(10 / size, 1e-3)) if tuned else (1e-3, 1e-8)
+        optimiser = {"name": "adam", "learning_rate": rate, "decays": tuned, "l2": l2, "dropout": 0.0}
+        optimiser |= settings.model_dump(include={"l2", "dropout"}, exclude_none=True)
+        return fields | {
+            "batch_size": batch_size,
+            "epochs": epochs,
+            "optimiser": optimiser,
+            "balance": settings.balance,
+        }

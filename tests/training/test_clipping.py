@@ -111,7 +111,15 @@ def test_dropout_is_on_in_training_and_off_in_predicting():
     network, x = random_network(linear), np.ones((1, 400), np.float32)
     moved = stepper(network, x, [0], plan(1, 1), dropout=0.25)()
     assert np.mean(moved[:400] == 0) == pytest.approx(0.25, abs=0.07)
-    assert np.array_equal(network(x), forward(linear, network.weights, tf.constant(x)).outputs[-1])
+    np.testing.assert_allclose(network(x), forward(linear, network.weights, tf.constant(x)).outputs[-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("architecture", [TWO_LAYERS, CNN], ids=["dense", "cnn"])
+def test_scoring_without_tensorflow_gives_the_logits_that_were_trained(architecture):
+    network, (x, _) = random_network(architecture), rows_for(architecture, 9)
+    np.testing.assert_allclose(
+        network(x), forward(architecture, network.weights, tf.constant(x)).outputs[-1], atol=1e-5
+    )
 
 
 def test_a_step_matches_tensorflow_privacy():

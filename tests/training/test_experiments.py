@@ -52,7 +52,7 @@ def test_a_change_that_cannot_matter_shares_the_key(memory):
         ({"train_size": 151, "design": "disjoint"}, "Training size"),
         ({"batch_size": 301}, "Batch size"),
         ({"microbatches": 300}, "Microbatches"),
-        ({"model": "linear", "hidden": (4,)}, "Hidden units"),
+        ({"model": "linear", "hidden": (4,)}, "--hidden"),
         ({"model": "cnn"}, "images"),
         ({"model": "forest", "epsilon": 1}, "without DP"),
     ],
@@ -103,7 +103,7 @@ def test_what_runs_is_what_was_accounted_for(memory, monkeypatch):
     for module, name in (
         (trainer, "poisson_batches"),
         (trainer, "Trainer"),
-        (pipeline, "fit_encoder"),
+        (pipeline, "learn_encoder"),
         (pipeline, "class_weights"),
     ):
         spy(module, name)
@@ -115,7 +115,7 @@ def test_what_runs_is_what_was_accounted_for(memory, monkeypatch):
     assert {(len(people), rate) for people, rate, *_ in draws} == {(150, budget.schedule.rate)}
     assert sum(steps for _, _, steps, _ in draws) == budget.schedule.steps
     assert seen["Trainer"][0][0][3].noise_deviation == 2 * budget.noise_multiplier
-    (_, read), encoder = seen["fit_encoder"][0]
+    (_, read), encoder = seen["learn_encoder"][0]
     assert sorted(read // 2) == sorted(set(outputs.people[outputs.member]))
     counted, _, count_noise, _ = seen["class_weights"][0][0]
     assert len(counted) == 150

@@ -1,0 +1,48 @@
+"""XGBoost with its defaults, kept in its own model format."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from epsilon_lab.engine.arrays import Codes, Floats
+from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.training.family import Parameters, training_rows
+from epsilon_lab.engine.training.recipes import Recipe
+from epsilon_lab.engine.training.trees import TREES, Trees
+
+
+class Boosting(Trees):
+    def seconds(self, recipe: Recipe, data: DataCard) -> float:
+        trees_per_round = len(data.classes) if len(data.classes) > 2 else 1
+        return 0.2 + 2e-7 * training_rows(recipe, data) * math.prod(data.input_shape) * trees_per_round
+
+    def memory(self, recipe: Recipe, data: DataCard) -> int:
+        return 250_000_000 + training_rows(recipe, data) * (8 * math.prod(data.input_shape) + 16 * len(data.classes))
+
+    def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:
+        import xgboost
+
+        class Progress(xgboost.callback.TrainingCallback):
+            def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+                report_progress((epoch + 1) / TREES)
+                return False
+
+        trees = xgboost.XGBClassifier(n_estimators=TREES, random_state=seed, n_jobs=1, callbacks=[Progress()])
+        return {"booster": np.frombuffer(trees.fit(inputs, codes).get_booster().save_raw("ubj"), np.uint8)}
+
+    def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]:
+        import xgboost
+
+        booster = xgboost.Booster(model_file=bytearray(parameters["booster"]))
+
+        def margins(inputs: Floats) -> Floats:
+            scores = booster.inplace_predict(inputs, predict_type="margin")
+            return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
+
+        return margins
+
+
+XGBOOST = Boosting(name="xgboost", title="XGBoost (no DP)")

@@ -1,0 +1,88 @@
+"""scikit-learn's random forest with its defaults. It can be saved only as a pickle, so its trees are kept as arrays."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from epsilon_lab.engine.arrays import Codes, Floats
+from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.training.family import Parameters, training_rows
+from epsilon_lab.engine.training.recipes import Recipe
+from epsilon_lab.engine.training.trees import LEAST_PROBABILITY, TREES, Trees
+
+
+class Forest(Trees):
+    def seconds(self, recipe: Recipe, data: DataCard) -> float:
+        return 0.2 + 2e-5 * training_rows(recipe, data) * math.sqrt(math.prod(data.input_shape))
+
+    def memory(self, recipe: Recipe, data: DataCard) -> int:
+        """A tree has up to about one node for each row, and each node a share for every class."""
+        per_row = 4 * math.prod(data.input_shape) + TREES * 100 + 10 * (64 + 8 * len(data.classes))
+        return 200_000_000 + training_rows(recipe, data) * per_row
+
+    def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:
+        """All trees' nodes in one list. A leaf's class shares are a sparse row, since nearly all leaves are pure."""
+        from scipy import sparse
+        from sklearn.ensemble import RandomForestClassifier
+
+        forest = RandomForestClassifier(warm_start=True, random_state=seed)
+        for count in range(10, TREES + 1, 10):
+            forest.set_params(n_estimators=count).fit(inputs, codes)
+            report_progress(count / TREES)
+        trees = [estimator.tree_ for estimator in forest.estimators_]
+        roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
+        shares = sparse.vstack([sparse.csr_array(tree.value[:, 0] * _is_leaf(tree)[:, None]) for tree in trees], "csr")
+        children = [
+            np.stack([tree.children_left, tree.children_right], 1) + root
+            for tree, root in zip(trees, roots, strict=True)
+        ]
+        return {
+            "roots": roots,
+            "children": np.concatenate(children, dtype=np.int32),
+            "split_column": np.concatenate(
+                [np.where(_is_leaf(tree), -1, tree.feature) for tree in trees], dtype=np.int32
+            ),
+            "threshold": np.concatenate([tree.threshold for tree in trees]),
+            "shares": shares.data,
+            "share_classes": shares.indices,
+            "share_starts": shares.indptr,
+        }
+
+    def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]:
+        from scipy import sparse
+
+        shape = (len(parameters["threshold"]), len(parameters["classes"]))
+        shares = sparse.csr_array(
+            (parameters["shares"], parameters["share_classes"], parameters["share_starts"]), shape
+        )
+
+        def log_shares(inputs: Floats) -> Floats:
+            inputs = np.ascontiguousarray(inputs)
+            total = sum(shares[_leaves(parameters, root, inputs)].toarray() for root in parameters["roots"])
+            return np.log(np.maximum(total / len(parameters["roots"]), LEAST_PROBABILITY))
+
+        return log_shares
+
+
+def _is_leaf(tree: Any) -> Any:
+    return tree.children_left < 0
+
+
+def _leaves(forest: Parameters, root: int, inputs: Floats) -> Codes:
+    """Walk all rows down one tree together."""
+    leaves = np.empty(len(inputs), np.intp)
+    rows, nodes = np.arange(len(inputs)), np.full(len(inputs), root)
+    while len(rows):
+        leaves[rows] = nodes
+        columns = forest["split_column"].take(nodes)
+        inner = columns >= 0
+        rows, nodes, columns = rows[inner], nodes[inner], columns[inner]
+        goes_right = inputs.take(rows * inputs.shape[1] + columns) > forest["threshold"].take(nodes)
+        nodes = forest["children"].take(2 * nodes + goes_right)
+    return leaves
+
+
+FOREST = Forest(name="forest", title="Random forest (no DP)")
