@@ -1,5 +1,6 @@
 """The canary audit: does the trainer, run with this experiment's noise and clipping, keep its promise?"""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,41 +13,77 @@ from epsilon_lab.engine.training.experiment import ExperimentTask
 CANARIES = 1000
 # Above the claim the trainer is called broken, so the usual 95% would cry wolf too often.
 CONFIDENCE = 0.99
+# Of the test on the trace. An alarm withdraws a report's epsilon, so it must be rare.
+FALSE_ALARMS, POWER = 0.001, 0.95
 _ROWS_PER_CANARY_PERSON = 3
+
+
+class Trace(Record):
+    """How far canaries stood out from the noise, as a multiple of what the claimed mechanism predicts."""
+
+    found: float
+    allowed: float  # The most that chance explains.
+    faint: bool  # Clearly under the prediction.
+    smallest_fault: float  # The share of the noise whose absence is caught with a chance of `POWER`.
+
+    @property
+    def too_plain(self) -> bool:
+        return self.found > self.allowed
+
+    @property
+    def times(self) -> str:
+        return "over 100" if self.found > 100 else f"{self.found:.2f}"
+
+    @property
+    def fault_percent(self) -> str:
+        return f"{math.ceil(100 * self.smallest_fault)}%"
 
 
 class CanaryResult(Record):
     claimed_epsilon: float
     empirical_epsilon: float  # A lower bound on the true epsilon, at `confidence`.
-    exceeds_claim: bool
-    reach: float  # The bound had every guess been right. A larger claim cannot be refuted.
+    exceeds_claim: bool  # By that bound, or by the trace.
+    reach: float  # That bound, had every guess been right.
     delta: float
     confidence: float = CONFIDENCE
     canaries: int = CANARIES
     guesses: int
     correct: int
+    trace: Trace | None = None  # Results of method 1 have none.
 
     @property
     def evidence(self) -> str:
-        return (
+        guessed = (
             f"Each of {self.canaries:,} made-up records was trained on or not by a coin toss. Of {self.guesses:,} "
-            f"guesses at those tosses, {self.correct:,} were right. The bound has {self.confidence:.0%} confidence."
+            f"guesses at those tosses, {self.correct:,} were right, so ε is at least {self.empirical_epsilon:.2f}, "
+            f"with {self.confidence:.0%} confidence."
+        )
+        if not self.trace:
+            return guessed
+        return (
+            f"A crowd of identical canaries stood out from the noise {self.trace.times} times as far as predicted. "
+            f"A sound trainer stays under {self.trace.allowed:.2f} in {1 - FALSE_ALARMS:.1%} of audits. {guessed}"
         )
 
     @property
     def verdict(self) -> str:
-        found = f"The audit shows that ε is at least {self.empirical_epsilon:.2f}"
-        claimed = f"the claimed {self.claimed_epsilon:g}"
+        claim, broken = f"ε = {self.claimed_epsilon:g}", "Treat the trainer as broken, and do not rely on its ε."
+        if self.trace and self.trace.too_plain:
+            return f"The canaries stand out {self.trace.times} times as far as they should at {claim}. {broken}"
         if self.exceeds_claim:
-            return f"{found}, above {claimed}. Treat the trainer as broken, and do not rely on its ε."
-        if self.claimed_epsilon >= self.reach:
-            return f"{found}. It can show at most {self.reach:.2f}, so it cannot test {claimed}."
-        if self.empirical_epsilon == 0:
-            return f"The audit could not tell planted records from absent ones, so it found no fault with {claimed}."
-        return f"{found}, under {claimed}, so it found no fault in the trainer."
+            return f"The audit shows that ε is at least {self.empirical_epsilon:.2f}, above the claim. {broken}"
+        if not self.trace:
+            return f"An earlier audit did not refute {claim}, but it could miss even half the noise. Run it again."
+        found = (
+            f"The canaries stand out less than they should at {claim}, so the audit cannot vouch for the trainer."
+            if self.trace.faint
+            else f"The audit found no fault in the trainer at {claim}."
+        )
+        return f"{found} With {self.trace.fault_percent} of the noise missing, it would fail {POWER:.0%} of audits."
 
 
 class CanaryAudit(ExperimentTask[CanaryResult]):
+    method_version = 2
     shareable = True
     cold_seconds = 5.0
 
@@ -54,24 +91,27 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
         return self.experiment.pricing
 
     def run(self, results: Results) -> CanaryResult:
-        from epsilon_lab.engine.attacks.canary_run import best_bound, reach, train_on_canaries
+        from epsilon_lab.engine.attacks.canary_guesses import best_bound, reach
+        from epsilon_lab.engine.attacks.canary_run import CanaryRuns
 
         recipe, budget = self.experiment.recipe, self.experiment.budget(results)
         if recipe.privacy is None or budget is None:
             raise InputError("Without DP there is no epsilon to audit: choose one.")
         plan = recipe.privacy.plan(budget)
         rows_each = _ROWS_PER_CANARY_PERSON if self.experiment.data.people else 1
-        bound = best_bound(*train_on_canaries(plan, recipe.hidden, SecureStream(), rows_each), budget.delta)
+        runs = CanaryRuns(plan, recipe.hidden, SecureStream(), rows_each)
+        bound, trace = best_bound(runs.apart(), runs.included, budget.delta), runs.in_a_crowd()
         return CanaryResult(
             claimed_epsilon=recipe.privacy.epsilon,
             empirical_epsilon=bound.epsilon,
-            exceeds_claim=bound.epsilon > recipe.privacy.epsilon,
+            exceeds_claim=trace.too_plain or bound.epsilon > recipe.privacy.epsilon,
             reach=reach(budget.delta),
             delta=budget.delta,
             guesses=bound.guesses,
             correct=bound.correct,
+            trace=trace,
         )
 
     def seconds(self) -> float:
         schedule, first_layer = self.experiment.schedule, (*self.experiment.recipe.hidden, 2)[0]
-        return 1.5 + schedule.steps * CANARIES * first_layer * (4e-9 + 6e-11 * schedule.batch_size)
+        return 1.5 + 2 * schedule.steps * CANARIES * first_layer * (4e-9 + 6e-11 * schedule.batch_size)

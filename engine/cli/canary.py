@@ -11,7 +11,7 @@ commands = typer.Typer()
 @commands.command()
 @grouped
 def canary(options: ExperimentOptions, workers: Workers = None, as_json: AsJson = False) -> None:
-    """Check the trainer: plant records, and bound epsilon from below. Exits with status 3 above the claim."""
+    """Check the trainer: plant records, and see how far they stand out. Exits with status 3 if too far."""
     from epsilon_lab.engine.attacks.canary import CanaryAudit
 
     with open_lab(workers) as lab:

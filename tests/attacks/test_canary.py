@@ -1,48 +1,99 @@
+import json
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from epsilon_lab.engine.attacks import canary
-from epsilon_lab.engine.attacks.canary import CanaryAudit
-from epsilon_lab.engine.attacks.canary_run import best_bound, lowest_epsilon
+from epsilon_lab.engine.attacks.canary import CanaryAudit, CanaryResult
+from epsilon_lab.engine.attacks.canary_guesses import best_bound, lowest_epsilon
+from epsilon_lab.engine.attacks.canary_trace import Prediction, judge
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
+from support.faulty_trainers import FAULTS, faulty_trainer
 from support.made_up_data import experiment_on
 
 
+@pytest.fixture(scope="module")
+def lab():
+    return InMemory()
+
+
 @pytest.fixture
-def audit(monkeypatch):
+def audit(lab, monkeypatch):
     monkeypatch.setattr(canary, "SecureStream", lambda: SecureStream(bytes(16)))
 
     def run(rows_per_person=1, **settings):
-        lab = InMemory()
-        return lab.compute(CanaryAudit(experiment=experiment_on(lab, rows_per_person, hidden=(8,), **settings)))
+        task = CanaryAudit(experiment=experiment_on(lab, rows_per_person, hidden=(8,), **settings))
+        for need in task.needs(lab):
+            lab.compute(need)
+        return task.run(lab)
 
     return run
 
 
-@pytest.mark.parametrize("rows_per_person", [1, 3])
-def test_the_audit_sees_the_canaries_yet_stays_under_the_claim(audit, rows_per_person):
-    result = audit(rows_per_person, epsilon=3)
-    assert 0.3 < result.empirical_epsilon < result.claimed_epsilon <= 3
+@pytest.mark.parametrize("settings", [{}, {"rows_per_person": 3}, {"microbatches": 37}], ids=str)
+def test_a_sound_trainer_leaves_the_predicted_trace(audit, settings):
+    result = audit(epsilon=3, **settings)
+    assert result.trace.found == pytest.approx(1, abs=0.08)
+    assert 0 < result.empirical_epsilon < result.claimed_epsilon <= 3
     assert not result.exceeds_claim
-    assert "no fault" in result.verdict
+    assert "no fault" in result.verdict and f"With {result.trace.fault_percent} of the noise missing" in result.verdict
 
 
-@pytest.mark.parametrize("noise_kept", [0, 0.1])
-def test_the_audit_exceeds_the_claim_when_noise_is_removed(audit, monkeypatch, noise_kept):
+@pytest.mark.parametrize("epsilon", [1, 20])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_trainer_is_caught(audit, fault, epsilon):
+    with faulty_trainer(**FAULTS[fault]):
+        result = audit(epsilon=epsilon)
+    assert result.exceeds_claim
+    assert "broken" in result.verdict
+    json.dumps(result.model_dump(), allow_nan=False)
+
+
+def test_drawing_rows_in_place_of_people_is_caught(audit):
+    with faulty_trainer(rows_as_people=True):
+        assert audit(3, epsilon=1).trace.found == pytest.approx(3, rel=0.1)
+
+
+@pytest.mark.parametrize(("noise_kept", "by_guessing"), [(0.5, False), (0.1, True)])
+def test_the_prediction_does_not_take_the_plans_word_for_the_noise(audit, monkeypatch, noise_kept, by_guessing):
     honest = Plan.noise_deviation.fget
     monkeypatch.setattr(Plan, "noise_deviation", property(lambda plan: noise_kept * honest(plan)))
     result = audit(epsilon=1)
-    assert result.empirical_epsilon > 1.5
-    assert result.exceeds_claim
-    assert "broken" in result.verdict
+    assert result.trace.found == pytest.approx(1 / noise_kept, rel=0.1)
+    assert (result.exceeds_claim, result.empirical_epsilon > 1) == (True, by_guessing)
 
 
-def test_a_claim_beyond_the_audits_reach_is_not_called_tested(audit):
-    assert "cannot test" in audit(epsilon=20).verdict
+def test_a_trace_that_is_too_faint_is_no_clean_bill(audit):
+    with faulty_trainer(noise=2):
+        result = audit(epsilon=1)
+    assert "cannot vouch" in result.verdict and not result.exceeds_claim
+    assert result.trace.smallest_fault > 0.5
+    assert judge(np.nan, np.full(999, np.nan), Prediction(100, 1)).smallest_fault == 1
+
+
+def test_a_result_of_the_first_method_is_no_clean_bill(audit):
+    assert "Run it again" in CanaryResult(**audit(epsilon=1).model_dump(exclude={"trace"})).verdict
+
+
+@pytest.mark.parametrize("predicted", [Prediction(125, 2), Prediction(2, 0)], ids=["large epsilon", "tiny epsilon"])
+def test_false_alarms_and_the_smallest_fault_are_as_stated(predicted):
+    random = np.random.default_rng(0)
+
+    def audits(noise, count):
+        for _ in range(count):
+            scores = random.normal(0, noise, 1000)
+            yield judge(
+                scores[0] + random.normal(predicted.mean, predicted.sampling_variance**0.5), scores[1:], predicted
+            )
+
+    sound = list(audits(1, 2000))
+    assert sum(trace.too_plain for trace in sound) <= 7
+    stated = np.median([trace.smallest_fault for trace in sound])
+    assert np.mean([trace.too_plain for trace in audits(1 - stated, 600)]) == pytest.approx(0.95, abs=0.03)
 
 
 def test_without_dp_there_is_nothing_to_audit(audit):

@@ -17,6 +17,9 @@ _CANARIES = (
     "Canaries are made-up records, built to be as easy to spot as any record can be. A model is trained on them alone, "
     "with the same noise, clipping and sampling as this one. The audit can refute ε, but never prove it."
 )
+_EMPIRICAL = "What guessing single canaries shows ε to be. It is normally far below the claim."
+_TRACE = "About 1 for a sound trainer. Too little noise, no clipping or using a person too often all raise it."
+_FAULT = "A smaller fault may pass. Drawing people too often, or clipping too little, counts like missing noise."
 _WITH, _WITHOUT = "Confidence in its class", "Confidence if left out"
 
 
@@ -39,10 +42,13 @@ def canary_section(lab: Lab, experiment: Experiment) -> None:
     follow(lab, [task], "Planting canaries", key="canary", button="Run the canary audit")
     if (found := lab.get(task)) is None:
         return
-    claimed, shown = st.columns(2)
-    claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=TERMS["epsilon"])
-    shown.metric("Empirical ε", f"at least {found.empirical_epsilon:.2f}", help="What the canaries show ε to be.")
     (st.error if found.exceeds_claim else st.markdown)(plain(found.verdict))
+    claimed, shown, trace, fault = st.columns(4)
+    claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=TERMS["epsilon"])
+    shown.metric("Empirical ε", f"at least {found.empirical_epsilon:.2f}", help=_EMPIRICAL)
+    if found.trace:
+        trace.metric("Canaries stand out", f"{found.trace.times} × predicted", help=_TRACE)
+        fault.metric("Smallest fault it would catch", f"{found.trace.fault_percent} less noise", help=_FAULT)
     st.caption(plain(found.evidence))
 
 
