@@ -1,12 +1,29 @@
 """Files that a command names. What the system refuses becomes a message with the cause."""
 
+import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO
 
-from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.errors import InputError, LabError
+
+# Causes that lie in the name given. Any other, such as a full or failing disk, is no fault of the input.
+_WRONG_NAME = {
+    errno.EACCES,
+    errno.EEXIST,
+    errno.EINVAL,
+    errno.EISDIR,
+    errno.ELOOP,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.ENXIO,
+    errno.EPERM,
+    errno.EROFS,
+}
 
 
 @contextmanager
@@ -14,7 +31,8 @@ def trying_to(verb: Literal["read", "write"], path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot {verb} {path}: {(error.strerror or 'unknown cause').lower()}.") from None
+        kind = InputError if error.errno in _WRONG_NAME else LabError
+        raise kind(f"Cannot {verb} {path}: {(error.strerror or 'unknown cause').lower()}.") from None
 
 
 @contextmanager
@@ -26,12 +44,24 @@ def replacing(path: Path) -> Iterator[TextIO]:
     with trying_to("write", path):
         try:
             with draft.open("w", encoding="utf-8", newline="") as file:
+                if path.exists():
+                    shutil.copymode(path, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def save(path: Path, content: bytes) -> None:
+    """A failure leaves what was there before, not half a file. A link is followed."""
+    with trying_to("write", path):
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or a device.
+            return
+        with replacing(path.resolve()) as file:
+            file.buffer.write(content)
 
 
 def check_destination(out: Path, data: Path) -> None:
