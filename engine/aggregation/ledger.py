@@ -14,10 +14,11 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.aggregation.files import parse_json
+from epsilon_lab.engine.aggregation.footprint import Footprint, footprint_of
 from epsilon_lab.engine.aggregation.release import Release
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.files import replacing
+from epsilon_lab.engine.files import replacing, trying_to
 from epsilon_lab.engine.jobs.disk import make_private_folder
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables import cells
@@ -26,7 +27,7 @@ from epsilon_lab.engine.tables.table import Table
 
 FILE_NAME = "release-ledger.json"
 SKETCH_SIZE = 64
-SOME, NEARLY_ALL = 0.1, 0.8  # Shares of the smaller table.
+NEARLY_ALL = 0.8  # Of the smaller table.
 
 Sketch = tuple[str, ...]  # The smallest hashes of a set, ascending: a sample that is the same wherever it is drawn.
 
@@ -36,7 +37,11 @@ class Marks(Record):
 
     whole: str
     rows: tuple[Sketch, ...]  # In all columns, which outlasts a new schema, and in the schema's, which outlasts others.
-    people: Sketch
+    people: Sketch = ()  # Only in entries of version 1.
+    footprint: Footprint | None = None  # Never in those.
+
+    def apart_from(self, other: "Marks") -> bool:
+        return bool(self.footprint and other.footprint and self.footprint.apart_from(other.footprint))
 
     def shared_rows(self, other: "Marks") -> float:
         shares = (_overlap(mine, theirs) for mine in self.rows for theirs in other.rows)
@@ -52,16 +57,12 @@ class Entry(Record):
 
 
 class Ledger(Record):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     entries: tuple[Entry, ...] = ()
 
     def touching(self, marks: Marks) -> list[Entry]:
-        """The releases from tables that have rows or people in common with this one."""
-        return [
-            entry
-            for entry in self.entries
-            if max(entry.marks.shared_rows(marks), _overlap(entry.marks.people, marks.people)) >= SOME
-        ]
+        """The releases from tables that may have a row or a person in common with this one."""
+        return [entry for entry in self.entries if not entry.marks.apart_from(marks)]
 
     def made_from(self, marks: Marks) -> set[str]:
         """The hashes of this table's own releases."""
@@ -77,8 +78,8 @@ def marks_of(table: Table, schema: Schema, person: Column | None) -> Marks:
         rows = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(map(hashes.get, ordered)))), index=False)
         # A row that repeats is a common pattern, which unrelated tables have too.
         sketches.append(_sketch(rows.drop_duplicates(keep=False).to_numpy()))
-    people = _sketch(hashes[person]) if person else ()
-    return Marks(whole=f"{rows.to_numpy().sum():016x}", rows=tuple(sketches), people=people)
+    footprint = footprint_of(table, schema, person)
+    return Marks(whole=f"{rows.to_numpy().sum():016x}", rows=tuple(sketches), footprint=footprint)
 
 
 def digest(release: Release) -> str:
@@ -90,14 +91,15 @@ def read_ledger(home: Path) -> Ledger:
     if not path.exists():
         return Ledger()
     try:
-        return parse_json(Ledger, path.read_bytes(), str(path))
-    except (InputError, OSError) as error:
+        with trying_to("read", path):
+            return parse_json(Ledger, path.read_bytes(), str(path))
+    except InputError as error:
         raise InputError(f"{error} Restore it, or move it away to count epsilon from zero.") from None
 
 
 def record(home: Path, release: Release, table: str, marks: Marks) -> Ledger:
     entry = Entry(made=datetime.now(UTC), table=table, epsilon=release.epsilon, release=digest(release), marks=marks)
-    with FileLock(make_private_folder(home) / f"{FILE_NAME}.lock"):
+    with trying_to("write", home / FILE_NAME), FileLock(make_private_folder(home) / f"{FILE_NAME}.lock"):
         ledger = Ledger(entries=(*read_ledger(home).entries, entry))
         with replacing(home / FILE_NAME) as file:
             file.write(ledger.model_dump_json())

@@ -47,6 +47,8 @@ def release(
         f"Wrote {out}: {counted(spent.rows, 'row')} at ε = {spent.epsilon:g} per {spent.unit}.",
         f"Spent on this data so far: ε = {spent.epsilon_total:g} in {counted(spent.releases, 'release')}.",
     ]
+    if spent.releases > 1:
+        lines.append("That counts every release whose table may have a row or a person in common with this one.")
     if spent.epsilon_all_tables > spent.epsilon_total:
         lines.append(f"For a person who is also in the other tables released here: up to {spent.epsilon_all_tables:g}.")
     emit(as_json, {"file": str(out), **dict(spent)}, [*lines, *spent.notes])

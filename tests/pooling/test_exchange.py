@@ -58,7 +58,7 @@ def test_epsilon_adds_up_over_the_same_rows_however_they_are_saved(run, release,
     assert "ε = 0.8 in 3 releases" in run("release x.csv --schema schema.json --epsilon 0.5 --out inbox/x.json")
 
 
-@pytest.mark.parametrize("content", ["{", '{"version": 2}'])
+@pytest.mark.parametrize("content", ["{", '{"version": 3}'])
 def test_nothing_is_released_while_the_ledger_is_unreadable(release, tmp_path, content):
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / FILE_NAME).write_text(content)
@@ -160,10 +160,3 @@ def test_aggregate_gives_the_keys_that_scripts_rely_on(run, tmp_path, churn_csv,
     assert run(line).startswith(found["summary"])
     with pytest.raises(InputError, match="--person does not apply to simulated"):
         run("aggregate simulated --epsilon 1 --person who")
-
-
-def test_rows_that_any_shop_might_have_do_not_join_two_tables(release, tmp_path, churn_csv):
-    common = "".join(f"-,0,0,0,0,0,{value},basic,no\n" for value in range(100))
-    for seed, shop in enumerate("xy"):
-        (tmp_path / f"{shop}.csv").write_text(churn_csv({shop: 100}, seed) + common * 2)
-    assert [release(shop)["epsilon_total"] for shop in "xyx"] == [1, 1, 2]
