@@ -62,7 +62,8 @@ class CanaryResult(Record):
             return guessed
         return (
             f"A crowd of identical canaries stood out from the noise {self.trace.times} times as far as predicted. "
-            f"A sound trainer stays under {self.trace.allowed:.2f} in {1 - FALSE_ALARMS:.1%} of audits. {guessed}"
+            f"A sound trainer stays under {self.trace.allowed:.2f} in {1 - FALSE_ALARMS:.1%} of audits, and one with "
+            f"{self.trace.fault_percent} less noise is caught in {POWER:.0%}. {guessed}"
         )
 
     @property
@@ -79,7 +80,7 @@ class CanaryResult(Record):
             if self.trace.faint
             else f"The audit found no fault in the trainer at {claim}."
         )
-        return f"{found} With {self.trace.fault_percent} of the noise missing, it would fail {POWER:.0%} of audits."
+        return f"{found} Had {self.trace.fault_percent} of the noise been missing, it would very likely have noticed."
 
 
 class CanaryAudit(ExperimentTask[CanaryResult]):

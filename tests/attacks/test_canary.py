@@ -40,7 +40,7 @@ def test_a_sound_trainer_leaves_the_predicted_trace(audit, settings):
     assert result.trace.found == pytest.approx(1, abs=0.08)
     assert 0 < result.empirical_epsilon < result.claimed_epsilon <= 3
     assert not result.exceeds_claim
-    assert "no fault" in result.verdict and f"With {result.trace.fault_percent} of the noise missing" in result.verdict
+    assert "no fault" in result.verdict and f"Had {result.trace.fault_percent} of the noise" in result.verdict
 
 
 @pytest.mark.parametrize("epsilon", [1, 20])

@@ -43,10 +43,11 @@ def canary_section(lab: Lab, experiment: Experiment) -> None:
     if (found := lab.get(task)) is None:
         return
     (st.error if found.exceeds_claim else st.markdown)(plain(found.verdict))
-    claimed, shown, trace, fault = st.columns(4)
+    claimed, shown = st.columns(2)
     claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=TERMS["epsilon"])
     shown.metric("Empirical ε", f"at least {found.empirical_epsilon:.2f}", help=_EMPIRICAL)
     if found.trace:
+        trace, fault = st.columns(2)
         trace.metric("Canaries stand out", f"{found.trace.times} × predicted", help=_TRACE)
         fault.metric("Smallest fault it would catch", f"{found.trace.fault_percent} less noise", help=_FAULT)
     st.caption(plain(found.evidence))
