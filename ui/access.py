@@ -1,61 +1,51 @@
-"""Who may see a page. Without login, only a browser on this machine; with it, only the people listed."""
-
-import functools
-import importlib.util
-import logging
-from collections.abc import Mapping
-from typing import Any, NoReturn
-from urllib.parse import urlsplit
+"""The door of every page: what a visitor sees before signing in, or on being turned away."""
 
 import streamlit as st
-from streamlit.errors import StreamlitSecretNotFoundError
+from starlette.requests import HTTPConnection
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from epsilon_lab.engine.loopback import is_loopback
+from epsilon_lab.ui import admission, gate
+from epsilon_lab.ui.admission import Claims
 from epsilon_lab.ui.text import answer, plain
-
-_LOGIN_SETTINGS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
-_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
-# Whoever guesses it can sign a cookie in anyone's name.
-_SHORTEST_COOKIE_SECRET = 32
 
 
 class NotAdmittedError(Exception):
     """The page has told the visitor why, and must show nothing more."""
 
 
-class _ClosedError(Exception):
-    """Nobody may enter. The reason is for the server's log, not for a stranger."""
-
-
-def admit() -> str | None:
-    """The signed-in user's e-mail address, or None on one's own machine. Anyone else's page ends here."""
+def admit() -> Claims | None:
+    """What the provider said of the signed-in user, or None for the owner. Anyone else's page ends here."""
+    if (connection := _connection()) is None:
+        raise NotAdmittedError
+    # Under a plain `streamlit run` there is no earlier chance, so this connection may not have passed the gate.
+    if gate.install(connection.app):
+        gate.show_private_link()
     try:
-        allowed = _allowed()
-    except _ClosedError as reason:
-        logging.getLogger(__name__).error("Epsilon Lab is closed: %s. See docs/deployment.md.", reason)
-        answer("This server is not open yet.", "Whoever runs it must set up sign-in. Its log says what is missing.")
+        if (team := admission.team()) is None:
+            admission.require_owner(connection)
+            return None
+    except admission.RefusedError as refusal:
+        answer(*refusal.args)
         raise NotAdmittedError from None
-    if allowed is None:
-        return None
     if not st.user.get("is_logged_in"):
         answer("Sign in to Epsilon Lab.", "Colleagues who sign in here cannot see your files or results.")
         st.button("Sign in", type="primary", on_click=st.login)
         raise NotAdmittedError
-    email = str(st.user.get("email") or "")
-    if st.user.get("email_verified") not in (True, "true"):
-        _turn_away("Your sign-in provider has not verified your e-mail address.")
-    if not _is_listed(email, allowed):
-        _turn_away(f"{email} is not on the list. Ask whoever runs this server to add it.")
-    return email
+    if why := team.objection(st.user):
+        answer("This account may not enter.", why)
+        st.button("Sign out", on_click=st.logout)
+        raise NotAdmittedError
+    return dict(st.user)
 
 
-def recheck(email: str) -> None:
+def recheck(user: Claims) -> None:
     """Fragments, dialogs and callbacks run without the page's top, so they are sent back there if the list changed."""
     try:
-        listed = _is_listed(email, _allowed() or [])
-    except _ClosedError:
-        listed = False
-    if not listed:
+        welcome = (team := admission.team()) and not team.objection(user)
+    except admission.RefusedError:
+        welcome = False
+    if not welcome:
         st.rerun()
 
 
@@ -65,59 +55,8 @@ def account(email: str) -> None:
         st.button("Sign out", on_click=st.logout)
 
 
-def _turn_away(why: str) -> NoReturn:
-    answer("This account may not enter.", why)
-    st.button("Sign out", on_click=st.logout)
-    raise NotAdmittedError
-
-
-def _is_listed(email: str, allowed: list[str]) -> bool:
-    # Outside ASCII, two different addresses can have one lower case.
-    name, _, domain = email.lower().partition("@")
-    return email.isascii() and bool(name) and not {email.lower(), f"@{domain}"}.isdisjoint(allowed)
-
-
-def _allowed() -> list[str] | None:
-    """None where no login is needed. Once any is configured it applies on loopback too, for a proxy's sake."""
-    login, access = _section("auth"), _section("access")
-    if login is None and access is None:
-        if not _is_own_machine():
-            raise _ClosedError("it can be reached from other machines, and secrets.toml sets up no login")
-        return None
-    if missing := [name for name in _LOGIN_SETTINGS if not (login or {}).get(name)]:
-        raise _ClosedError(f"[auth] in secrets.toml lacks {', '.join(missing)}")
-    if len(str(st.secrets["auth"]["cookie_secret"])) < _SHORTEST_COOKIE_SECRET:
-        raise _ClosedError(f"cookie_secret must be at least {_SHORTEST_COOKIE_SECRET} random characters")
-    allowed = (access or {}).get("allowed")
-    if not (isinstance(allowed, list) and allowed):
-        raise _ClosedError('secrets.toml must list who may enter: [access] allowed = ["name@example.org"]')
-    if not _can_sign_in():
-        raise _ClosedError("login needs: pip install '.[login]' in a checkout")
-    return [str(entry).strip().lower() for entry in allowed]
-
-
-@functools.cache
-def _can_sign_in() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("authlib", "httpx"))
-
-
-def _section(name: str) -> Mapping[str, Any] | None:
-    try:
-        section = st.secrets.get(name)
-    except StreamlitSecretNotFoundError as error:
-        # Streamlit takes a file with a typing error for no file, which would turn login off.
-        if error.error_id == "no-secrets-found":
-            return None
-        raise _ClosedError("secrets.toml cannot be read") from None
-    return section if section is None or isinstance(section, Mapping) else {}
-
-
-def _is_own_machine() -> bool:
-    headers = st.context.headers
-    host = headers.get("Host", "localhost")
-    return (
-        is_loopback(st.get_option("server.address"))
-        and is_loopback(urlsplit(f"//{host}").hostname)
-        and urlsplit(headers.get("Origin", f"//{host}")).netloc == host
-        and not any(name in headers for name in _PROXY_HEADERS)
-    )
+def _connection() -> HTTPConnection | None:
+    """This tab's WebSocket, or None if it has gone. `st.context` leaves out the client's port."""
+    context = get_script_run_ctx()
+    client = context and runtime.get_instance().get_client(context.session_id)
+    return getattr(client, "_websocket", None)

@@ -44,9 +44,9 @@ def run_page(title: str, draw: Callable[[Lab], None]) -> None:
     try:
         user = access.admit()
         lab = dashboard_lab()
-        lab = WithImports(lab.for_user(user, guard=lambda: access.recheck(user)) if user else lab)
+        lab = WithImports(lab.for_user(user["email"], guard=lambda: access.recheck(user)) if user else lab)
         choices.load()
-        _navigation(user)
+        _navigation(user["email"] if user else None)
         notice = st.empty()
         draw(lab)
         if lab.gave_imported:

@@ -16,6 +16,15 @@ from support.command import Command
 from support.server import Server, free_port
 
 APP = Path(__file__).parents[2] / "app.py"
+LOGIN = f"""
+[auth]
+redirect_uri = "https://lab.example.org/oauth2callback"
+cookie_secret = "{"s" * 32}"
+client_id = "lab"
+client_secret = "secret"
+server_metadata_url = "https://provider.invalid/metadata"
+"""
+LIST = '[access]\nallowed = ["Kim@example.org", "@partner.example"]\n'
 
 
 class Provider(ThreadingHTTPServer):
@@ -33,6 +42,7 @@ class Provider(ThreadingHTTPServer):
             f'[auth]\nredirect_uri = "{app_url}/oauth2callback"\ncookie_secret = "{"s" * 32}"\nclient_id = "lab"\n'
             f'client_secret = "secret"\nserver_metadata_url = "{self.url}/metadata"\n'
             f"[access]\nallowed = {json.dumps(allowed)}\n"
+            f'trusted_issuer = "{self.url}"\n'
         )
 
 

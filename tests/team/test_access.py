@@ -1,48 +1,37 @@
-"""The rules, on every page. The address is only configured: nothing here listens."""
-
-from types import SimpleNamespace
+"""The rules, on every page."""
 
 import pytest
 import streamlit as st
-from streamlit import config
-from streamlit.runtime.secrets import Secrets
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from streamlit.testing.v1 import AppTest
 
 from epsilon_lab.ui import access, page
-from support.login import APP
+from epsilon_lab.ui.admission import TOKEN, token_cookie
+from epsilon_lab.ui.gate import Gate
+from support.login import APP, LIST, LOGIN
 
 SCRIPTS = [APP, *sorted((APP.parent / "pages").glob("*.py"))]
-LOGIN = f"""
-[auth]
-redirect_uri = "https://lab.example.org/oauth2callback"
-cookie_secret = "{"s" * 32}"
-client_id = "lab"
-client_secret = "secret"
-server_metadata_url = "https://provider.invalid/metadata"
-"""
-LIST = '[access]\nallowed = ["Kim@example.org", "@partner.example"]\n'
+TENANT = "https://provider.invalid/ours/v2.0"
 CLOSED, SIGN_IN, REFUSED, ENTERED = "not open yet", "Sign in to", "may not enter", "entered"
 
 
 @pytest.fixture
-def visit(tmp_path, monkeypatch):
+def visit(configure, own_connection, monkeypatch):
     def open_lab():
         st.html(ENTERED)
         raise access.NotAdmittedError
 
     def visit(script=APP, *, address="127.0.0.1", secrets=None, headers=(), **user):
-        if secrets:
-            (tmp_path / "secrets.toml").write_text(secrets)
-        options, as_set = {"server.address": address, "secrets.files": [f"{tmp_path}/secrets.toml"]}, config.get_option
-        with monkeypatch.context() as patch:
-            for module in (st, config):
-                patch.setattr(module, "get_option", lambda name: options.get(name, as_set(name)))
-            patch.setattr(Secrets, "_maybe_install_file_watchers", lambda _: None)
-            patch.setattr(st, "secrets", Secrets())
-            patch.setattr(st, "user", user)
-            patch.setattr(st, "context", SimpleNamespace(headers={"Host": "localhost:8501", **dict(headers)}))
-            patch.setattr(page, "dashboard_lab", open_lab)
-            shown = AppTest.from_file(script, default_timeout=120).run()
+        configure(address, secrets)
+        sent = Headers({"Host": "localhost:8501", "Cookie": f"{token_cookie()}={TOKEN}", **dict(headers)})
+        scope = {"type": "websocket", "headers": sent.raw, "query_string": b"", "app": Starlette(), **own_connection}
+        monkeypatch.setattr(access, "_connection", lambda: HTTPConnection(scope))
+        monkeypatch.setattr(st, "user", user)
+        monkeypatch.setattr(page, "dashboard_lab", open_lab)
+        shown = AppTest.from_file(script, default_timeout=120).run()
+        assert isinstance(scope["app"].middleware_stack, Gate)
         assert not (shown.exception or shown.sidebar.children or shown.get("page_link"))
         return next(each.proto.body for each in shown.main.get("html") if "<style>" not in each.proto.body)
 
@@ -72,6 +61,7 @@ def test_every_page_is_behind_the_door(visit, script):
         {"secrets": LOGIN + "[access]\nallowed = []"},
         {"secrets": LOGIN + '[access]\nallowed = "kim@example.org"'},
         {"secrets": LOGIN.replace("s" * 32, "xxx") + LIST},
+        {"secrets": LOGIN + LIST + "trusted_issuer = true"},
         {"secrets": LOGIN + LIST + "a typing error"},
     ],
     ids=str,
@@ -99,3 +89,28 @@ def test_without_a_sound_login_only_this_machine_is_served(visit, situation, cap
 )
 def test_only_a_listed_and_verified_address_enters(visit, email, verified, expected):
     assert expected in visit(secrets=LOGIN + LIST, is_logged_in=True, email=email, email_verified=verified)
+
+
+def test_a_connection_that_met_no_gate_is_checked_by_the_page(visit, become_stranger):
+    become_stranger()
+    assert "This dashboard" in visit(headers={"Cookie": ""})
+
+
+@pytest.mark.parametrize(
+    ("trusted", "claims", "expected"),
+    [
+        (TENANT, {"iss": TENANT}, ENTERED),
+        (TENANT, {"iss": TENANT, "xms_edov": True}, ENTERED),
+        (TENANT, {"iss": TENANT, "xms_edov": False}, REFUSED),
+        (TENANT, {"iss": TENANT, "email_verified": False}, REFUSED),
+        (TENANT, {"iss": TENANT, "email": "eve@example.org"}, REFUSED),
+        (TENANT, {"iss": TENANT, "email": None, "preferred_username": "kim@example.org"}, REFUSED),
+        (TENANT, {"iss": TENANT.replace("ours", "theirs")}, REFUSED),
+        (TENANT, {}, REFUSED),
+        ("", {"iss": ""}, REFUSED),
+    ],
+    ids=str,
+)
+def test_one_named_issuer_need_not_say_that_it_verified_the_address(visit, trusted, claims, expected):
+    secrets = f'{LOGIN}{LIST}trusted_issuer = "{trusted}"'
+    assert expected in visit(secrets=secrets, is_logged_in=True, **{"email": "kim@example.org", **claims})

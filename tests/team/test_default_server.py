@@ -1,5 +1,10 @@
 import ast
+import os
 import socket
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -28,8 +33,34 @@ print("WATCHING", file=sys.stderr, flush=True)
 """
 
 
-def handshake(server, host, origin):
-    with socket.create_connection(("127.0.0.1", server.port)) as loopback:
+# Hands back a socket that belongs to the account "nobody".
+AS_NOBODY = """
+import os, pwd, socket
+os.setuid(pwd.getpwnam("nobody").pw_uid)
+made = socket.socket()
+socket.send_fds(socket.socket(fileno=0), [b"."], [made.fileno()])
+"""
+
+
+@pytest.fixture(scope="module")
+def watched(tmp_path_factory):
+    home = tmp_path_factory.mktemp("default")
+    (home / "sitecustomize.py").write_text(WATCH)
+    # The lock spares the test the workers' warm-up.
+    with FileLock(home / "scheduler.lock"), Server(home, PYTHONPATH=str(home)) as server:
+        yield server
+
+
+def strangers_socket():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        subprocess.run([sys.executable, "-S", "-c", AS_NOBODY], stdin=theirs, check=True)
+        return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+
+
+def handshake(server, host, origin, new_socket=socket.socket):
+    with new_socket() as loopback:
+        loopback.connect(("127.0.0.1", server.port))
         try:
             with connect(f"ws://{host}:{server.port}/_stcore/stream", sock=loopback, origin=origin, proxy=None):
                 return 101
@@ -37,17 +68,34 @@ def handshake(server, host, origin):
             return refusal.response.status_code
 
 
-def test_it_listens_on_loopback_refuses_foreign_names_and_never_reaches_outside(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(WATCH)
-    # The lock spares the test the workers' warm-up.
-    with FileLock(tmp_path / "scheduler.lock"), Server(tmp_path, PYTHONPATH=str(tmp_path)) as server:
-        sockets = psutil.Process(server.process.pid).net_connections()
-        assert [tuple(each.laddr) for each in sockets if each.status == "LISTEN"] == [("127.0.0.1", server.port)]
-        assert handshake(server, "127.0.0.1", server.url) == 101
-        assert handshake(server, "rebound.invalid", f"http://rebound.invalid:{server.port}") == 403
-        assert handshake(server, "127.0.0.1", "https://foreign.invalid") == 403
-    assert "WATCHING" in server.log.read_text()
-    assert "OUTSIDE" not in server.log.read_text()
+def status(server, method, path, new_socket=socket.socket, headers=()):
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.sock = new_socket()
+        connection.sock.connect(("127.0.0.1", server.port))
+        connection.request(method, path, headers=dict(headers))
+        return connection.getresponse().status
+
+
+def test_it_listens_on_loopback_refuses_foreign_names_and_never_reaches_outside(watched):
+    sockets = psutil.Process(watched.process.pid).net_connections()
+    assert [tuple(each.laddr) for each in sockets if each.status == "LISTEN"] == [("127.0.0.1", watched.port)]
+    assert handshake(watched, "127.0.0.1", watched.url) == 101
+    assert handshake(watched, "rebound.invalid", f"http://rebound.invalid:{watched.port}") == 403
+    assert handshake(watched, "127.0.0.1", "https://foreign.invalid") == 403
+    assert "WATCHING" in watched.log.read_text()
+    assert "OUTSIDE" not in watched.log.read_text()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another account")
+def test_another_account_is_refused_from_the_first_request(watched):
+    assert handshake(watched, "127.0.0.1", watched.url, strangers_socket) == 403
+    for path, for_owner in (("/", 200), ("/data", 200), ("/media/chart.png", 404)):
+        assert [status(watched, "GET", path, by) for by in (strangers_socket, socket.socket)] == [403, for_owner]
+    upload = ("OPTIONS", "/_stcore/upload_file/session/file")
+    assert [status(watched, *upload, by) for by in (strangers_socket, socket.socket)] == [403, 204]
+    with socket.create_connection(("127.0.0.1", watched.port)) as owners:
+        borrowed = {"X-Forwarded-For": "{}:{}".format(*owners.getsockname())}
+        assert status(watched, "GET", "/", strangers_socket, borrowed) == 403
 
 
 def test_no_page_uses_what_reads_a_path_or_fetches_an_address():

@@ -26,8 +26,16 @@ def team(tmp_path_factory, provider):
         yield server
 
 
-def sign_in(page, provider, email):
-    provider.claims = {"email": email, "email_verified": True}
+def upload_status(page):
+    """Streamlit answers 400, for want of a session, to an upload that the gate lets through."""
+    return page.evaluate("""async () => {
+        const headers = {"X-Xsrftoken": document.cookie.match(/_streamlit_xsrf=([^;]*)/)[1]};
+        return (await fetch("/_stcore/upload_file/session/file", {method: "PUT", headers, body: "a,b"})).status;
+    }""")
+
+
+def sign_in(page, provider, email, **claims):
+    provider.claims = {"email": email, **claims}
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_text("Preparing the data")).to_be_visible()
 
@@ -50,14 +58,16 @@ def test_users_sign_in_see_only_their_own_and_lose_access_when_struck_off(browse
         expect(page.get_by_text("Sign in to Epsilon Lab")).to_be_visible()
         expect(page.get_by_text("Your data")).to_have_count(0)
         assert not lab.jobs()
+        assert upload_status(page) == 403
 
-        sign_in(page, provider, ADA)
+        sign_in(page, provider, ADA, email_verified=True)
+        assert upload_status(page) == 400
         assert (len(lab.for_user(ADA).jobs()), lab.for_user(BOB).jobs()) == (1, [])
         open_stored_data(page, "ada-payroll.csv")
         page.get_by_role("button", name="Account").click()
         page.get_by_role("button", name="Sign out").click()
 
-        sign_in(page, provider, BOB)
+        sign_in(page, provider, BOB)  # Like Microsoft Entra, the trusted issuer says nothing of verifying.
         open_stored_data(page, "bob-orders.csv")
         assert "ada-payroll" not in page.content() and "owner-notes" not in page.content()
 
@@ -67,3 +77,4 @@ def test_users_sign_in_see_only_their_own_and_lose_access_when_struck_off(browse
         team.secrets.write_text(provider.secrets(team.url, [ADA]))
         expect(page.get_by_text("This account may not enter")).to_be_visible()
         expect(page.get_by_text("Preparing the data")).to_have_count(0)
+        assert upload_status(page) == 403
