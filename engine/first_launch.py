@@ -6,7 +6,7 @@ from typing import Any
 
 from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
-from epsilon_lab.engine.demo.imports import WithImports
+from epsilon_lab.engine.demo.imports import with_imports
 from epsilon_lab.engine.explore.findings import estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory, Results, Task
@@ -47,6 +47,6 @@ def dashboard_lab(workers: int | None = None) -> Lab:
     with _starting:
         if _lab is None:
             _lab = Lab(workers=workers, warm_up=CompileDefault()).serve()
-            if _DEFAULT_DATA not in WithImports(_lab):
+            if _DEFAULT_DATA not in with_imports(_lab):
                 _lab.submit([DefaultEstimate()], "Preparing the first result")
         return _lab

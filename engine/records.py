@@ -1,5 +1,6 @@
 """Frozen, typed values that are stored as JSON and plain arrays, never as pickles."""
 
+from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Annotated, Any, Literal, Self
 
@@ -58,6 +59,25 @@ def _without_left_out(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_left_out(part) for name, part in value.items() if part != _LEFT_OUT}
     return [_without_left_out(part) for part in value] if isinstance(value, list) else value
+
+
+def records_in(value: Any) -> Iterator[BaseModel]:
+    """The value and every record inside it."""
+    if isinstance(value, BaseModel):
+        yield value
+        value = dict(value)
+    if isinstance(value, dict | tuple | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from records_in(part)
+
+
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    """The same for plain JSON."""
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from objects_in(part)
 
 
 class AddedLater:

@@ -1,16 +1,15 @@
 """Imported results are shown where this machine has none of its own. Nothing is ever computed from them."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-from pydantic import BaseModel
 
 from epsilon_lab.engine.data.dataset import DataCard, Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab, Tasks
+from epsilon_lab.engine.jobs.store import Store
 from epsilon_lab.engine.jobs.task import AnyTask, R, Results, Task
-from epsilon_lab.engine.records import Nothing
+from epsilon_lab.engine.records import Nothing, records_in
 
 IMPORTED = "-imported"
 
@@ -18,16 +17,6 @@ IMPORTED = "-imported"
 def imported_key(task: Task[Any]) -> str:
     """Workers never look there, so a forged noise multiplier cannot reach the trainer."""
     return task.key + IMPORTED
-
-
-def records_in(value: Any) -> Iterator[BaseModel]:
-    """The value and every record inside it."""
-    if isinstance(value, BaseModel):
-        yield value
-        value = dict(value)
-    if isinstance(value, dict | tuple | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from records_in(part)
 
 
 class ConfirmFirst(Task[Nothing]):
@@ -54,30 +43,26 @@ class ConfirmFirst(Task[Nothing]):
         return all(results.get(Describe(source=card.source)) == card for card in self.cards)
 
 
-class WithImports(Lab):
-    """A lab as one drawing of a page sees it."""
+class _Imported:
+    def get(self, store: Store, task: Task[R]) -> R | None:
+        return store.get(task, imported_key(task))
 
-    def __init__(self, lab: Lab) -> None:
-        vars(self).update(vars(lab))
+    def has(self, store: Store, task: Task[Any]) -> bool:
+        return store.has(imported_key(task))
 
-    def get(self, task: Task[R]) -> R | None:
-        result = super().get(task)
-        if result is None and (result := self.store.get(task, imported_key(task))):
-            self.gave_imported = True
-        return result
+    def to_queue(self, store: Store, missing: Tasks) -> Tasks:
+        cards = {record for record in records_in(missing) if isinstance(record, DataCard)}
+        doubted = tuple(card for card in cards if self._is_unconfirmed(store, card))
+        return [ConfirmFirst(cards=doubted, work=tuple(missing), asked=time.time())] if doubted else missing
 
-    def __contains__(self, task: Task[Any]) -> bool:
-        return super().__contains__(task) or self.store.has(imported_key(task))
-
-    def _to_compute(self, tasks: Tasks) -> Tasks:
-        return [task for task in tasks if not self.store.has(imported_key(task))]
-
-    def _to_queue(self, tasks: Tasks) -> Tasks:
-        work = self._to_compute(tasks)
-        cards = {record for record in records_in(work) if isinstance(record, DataCard)}
-        doubted = tuple(card for card in cards if self._is_unconfirmed(card))
-        return [ConfirmFirst(cards=doubted, work=tuple(work), asked=time.time())] if doubted else work
-
-    def _is_unconfirmed(self, card: DataCard) -> bool:
+    def _is_unconfirmed(self, store: Store, card: DataCard) -> bool:
         description = Describe(source=card.source)
-        return self.store.has(imported_key(description)) and self.store.get(description) != card
+        return self.has(store, description) and store.get(description) != card
+
+
+def with_imports(lab: Lab) -> Lab:
+    """A lab as one drawing of a page sees it."""
+    return lab.with_fallback(_Imported())
+
+
+WithImports = with_imports

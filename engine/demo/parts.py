@@ -22,7 +22,6 @@ from epsilon_lab.engine.report.building import Brief
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
-from epsilon_lab.engine.tables import audit  # noqa: F401  Its task can be exported, so its kind must be known.
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import IMAGE_MODELS, Settings

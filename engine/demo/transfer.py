@@ -1,47 +1,58 @@
 """Results as one file for another machine: gzipped JSON with no data rows and no per-record scores."""
 
 import gzip
+import hashlib
 import io
 import json
 import re
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
+
+from pydantic import Field, JsonValue
 
 from epsilon_lab.engine.aggregation.silos import SimulateSilos
 from epsilon_lab.engine.aggregation.sources import SHOPPERS, ShopperSilos
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import DataCard, Describe
 from epsilon_lab.engine.data.mobilenet import KERAS_WEIGHTS, Weights
-from epsilon_lab.engine.demo import parts  # noqa: F401  Importing it makes every kind of task known.
-from epsilon_lab.engine.demo.imports import IMPORTED, imported_key, records_in
-from epsilon_lab.engine.errors import InputError, LabError
+from epsilon_lab.engine.demo.imports import IMPORTED, imported_key
+from epsilon_lab.engine.earlier import may_be_imported
+from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.packing import pack
-from epsilon_lab.engine.jobs.task import KINDS, Task
+from epsilon_lab.engine.jobs.packing import Header, pack, pack_json
+from epsilon_lab.engine.jobs.task import UNFIT, Task
+from epsilon_lab.engine.kinds import KINDS
 from epsilon_lab.engine.privacy.calibration import Calibrate
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.records import Record, as_in_key, objects_in, records_in
 from epsilon_lab.engine.studies.experiments import ExperimentStudy
+from epsilon_lab.engine.tables.stored import upload_named_in
 from epsilon_lab.engine.tables.uploads import Upload, UploadReceipt
 from epsilon_lab.engine.training.experiment import Experiment
 
-FORMAT, VERSION = "epsilon-lab results", 1
+FORMAT, VERSION = "epsilon-lab results", 2
 MOST_BYTES = 200_000_000  # Unpacked.
 
 _FILES = (*(file for entry in CATALOGUE.values() for file in entry.files), SHOPPERS, KERAS_WEIGHTS)
+_NEWER = "The file was made by a newer Epsilon Lab. Upgrade this one to import it."
 _NOT_AN_EXPORT = "This is not a file made by 'epsilon-lab export', or it is damaged. Nothing was imported."
 
 
 class _Entry(Record):
     kind: str
-    task: dict[str, Any]
-    result: dict[str, Any]
+    task: dict[str, JsonValue]
+    result: dict[str, JsonValue]
+    # Version 1 had none of the following.
+    method: int = Field(default=1, ge=1)
+    inner_methods: dict[str, int] = Field(default_factory=dict)  # By kind, of the tasks inside this one.
+    resolved: JsonValue = None  # As in a stored entry's header.
 
 
 class _Bundle(Record):
     format: Literal["epsilon-lab results"] = "epsilon-lab results"
     version: int = VERSION
-    method: int = 1
+    method: Literal[1] = 1  # Version 1 had one for all entries, and reads this before it asks for an upgrade.
     entries: tuple[_Entry, ...]
 
 
@@ -68,10 +79,11 @@ def import_results(lab: Lab, content: bytes) -> int:
     """The file is not trusted: all of it is checked before any is stored, and keys are worked out here."""
     versions = {file.name: file.version() for file in _FILES}
     try:
-        packed = dict(_checked(entry, versions) for entry in _read(content).entries)
+        bundle = _read(content)
+        packed = dict(_current(entry, bundle, versions) or _earlier(entry) for entry in bundle.entries)
     except _RefusedError:
         raise
-    except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError, LabError):
+    except UNFIT:
         raise InputError(_NOT_AN_EXPORT) from None
     for key, entry in packed.items():
         lab.store.put_packed(key, entry)
@@ -116,9 +128,12 @@ def _entry(lab: Lab, task: Task[Any], names: Mapping[str, str]) -> Iterator[_Ent
         return
     try:
         fields, found = (_with_versions(json.loads(each.model_dump_json()), names) for each in (task, result))
+        resolved = _with_versions(as_in_key(task), names)
     except KeyError:
         return  # It comes from a file that has changed since.
-    yield _Entry(kind=type(task).__name__, task=fields, result=found)
+    inner = {type(each).__name__: each.method_version for each in records_in(dict(task)) if isinstance(each, Task)}
+    kind, method = type(task).__name__, task.method_version
+    yield _Entry(kind=kind, task=fields, result=found, method=method, inner_methods=inner, resolved=resolved)
 
 
 def _has_arrays(result: Record) -> bool:
@@ -148,17 +163,32 @@ def _read(content: bytes) -> _Bundle:
     if len(text) > MOST_BYTES:
         raise _RefusedError(f"The file unpacks to more than {MOST_BYTES // 1_000_000} MB, so it was not imported.")
     bundle = json.loads(text)
-    if bundle["format"] == FORMAT and (bundle["version"], bundle["method"]) != (VERSION, 1):
-        raise _RefusedError("The file was made by another version of Epsilon Lab. Use the same one on both machines.")
+    if bundle["format"] == FORMAT and bundle["version"] > VERSION:
+        raise _RefusedError(_NEWER)
     return _Bundle.model_validate(bundle)
 
 
-def _checked(entry: _Entry, versions: Mapping[str, str]) -> tuple[str, bytes]:
-    kind = KINDS[entry.kind]
-    if not _may_travel(kind):
+def _current(entry: _Entry, bundle: _Bundle, versions: Mapping[str, str]) -> tuple[str, bytes] | None:
+    """The key and the packed entry, or None if it was not made the way that this version would make it."""
+    if not (may_be_imported(entry.kind) or entry.kind == UploadReceipt.__name__):
         raise ValueError(entry.kind)
-    task = kind.model_validate(_with_versions(entry.task, versions))
-    result = kind.result_type().model_validate(_with_versions(entry.result, versions))
+    inner = (each["kind"] for each in objects_in(entry.task) if each.keys() == {"kind", "fields"})
+    methods = {name: entry.inner_methods.get(name, 1) for name in inner} | {entry.kind: entry.method}
+    today = {name: KINDS[name].method_version for name in methods if name in KINDS}
+    if any(methods[name] > version for name, version in today.items()):
+        raise _RefusedError(_NEWER)
+    if methods != today and entry.kind != UploadReceipt.__name__:
+        return None
+    kind = KINDS[entry.kind]
+    try:
+        task = kind.model_validate(_with_versions(entry.task, versions))
+        result = kind.result_type().model_validate(_with_versions(entry.result, versions))
+    except UNFIT:
+        if bundle.version == VERSION:
+            raise
+        return None  # Such as settings that were allowed then.
+    if bundle.version > 1 and _with_versions(entry.resolved, versions) != as_in_key(task):
+        return None
     if isinstance(task, Describe) and isinstance(result, DataCard):
         # Pages train on whatever source a card names.
         result = result.replace(source=task.source)
@@ -168,6 +198,21 @@ def _checked(entry: _Entry, versions: Mapping[str, str]) -> tuple[str, bytes]:
         task = task.on(first.original.source, first.settings, full=task.full, shadows=task.shadows)
     if not (_is_portable(task, own=True) and _is_portable(result, own=True)) or _has_arrays(result):
         raise ValueError(entry.kind)
-    if not re.fullmatch("[0-9a-f]{0,64}", task.subject):
-        raise ValueError(task.subject)
+    _check_subject(task.subject)
     return imported_key(task), pack(task, result)
+
+
+def _earlier(entry: _Entry) -> tuple[str, bytes]:
+    """Stored as plain JSON, under a key that no task can have: it is only ever read by people."""
+    origins = (str(each["origin"]) for each in objects_in(entry.task.get("experiment")) if "origin" in each)
+    subject = next(origins, upload_named_in(entry.task))
+    _check_subject(subject)
+    content = hashlib.sha256(entry.model_dump_json().encode()).hexdigest()[:24]
+    key = f"{entry.kind}/{subject}/{content}-earlier{IMPORTED}"
+    header = Header(time.time(), entry.task, key, entry.kind, entry.method, entry.resolved)
+    return key, pack_json(header, json.dumps(entry.result), {})
+
+
+def _check_subject(subject: str) -> None:
+    if not re.fullmatch("[0-9a-f]{0,64}", subject):
+        raise ValueError(subject)

@@ -11,12 +11,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from epsilon_lab.engine.errors import InputError, LabError
-from epsilon_lab.engine.jobs.executor import Attempt, Outcome, save
+from epsilon_lab.engine.jobs.executor import Attempt, AttemptOutcome, save
 from epsilon_lab.engine.jobs.packing import unpack
 from epsilon_lab.engine.jobs.progress import Cancelled
 from epsilon_lab.engine.jobs.queue import Job, Order
@@ -43,6 +42,7 @@ class _Copy:
     """A stored file in one worker's memory."""
 
     future: Any
+    stamp: object  # The entry's, when it was sent.
     used: float
 
 
@@ -51,7 +51,7 @@ class _Run:
         self.name = f"epsilon-lab-{secrets.token_hex(8)}"
         self.worker, self.cold = worker, cold
         self.fraction = 0.0
-        self.outcome: Outcome | None = None
+        self.outcome: AttemptOutcome | None = None
         self.stopped = False
 
     def stop(self, patience: float) -> None:
@@ -94,7 +94,7 @@ class DaskExecutor:
         self._client: Any = None
         self._threads: dict[str, int] = {}  # By worker.
         self._runs: dict[str, _Run] = {}
-        self._copies: dict[tuple[str, Path], _Copy] = {}
+        self._copies: dict[tuple[str, Store, str], _Copy] = {}  # By worker, store and key.
         self._sending: dict[str, threading.Lock] = {}
         self._finished: Counter[tuple[str, str]] = Counter()  # By worker and kind of task.
         self._trouble: LabError | None = None
@@ -149,10 +149,10 @@ class DaskExecutor:
         self._threads, self._copies = {}, {}
 
     def _take_back_copies(self) -> None:
-        for (worker, path), copy in list(self._copies.items()):
-            if worker not in self._threads or copy.used < time.time() - _KEEP_SECONDS or not path.exists():
+        for (worker, store, key), copy in list(self._copies.items()):
+            if worker not in self._threads or copy.used < time.time() - _KEEP_SECONDS or not store.has(key):
                 # Dask frees it when the last task that uses it has let go too.
-                del self._copies[worker, path]
+                del self._copies[worker, store, key]
 
     def _hear(self, event: tuple[float, tuple[str, float]]) -> None:
         name, fraction = event[1]
@@ -163,7 +163,7 @@ class DaskExecutor:
         try:
             needs = task.needs(store)
             header, _, packed = self._call(run, store, task, needs).partition(b"\n")
-            outcome = Outcome(*json.loads(header))
+            outcome = AttemptOutcome(*json.loads(header))
             if outcome.state == "done":
                 unpack(task, io.BytesIO(packed))
                 save(store, task, packed, needs)
@@ -173,9 +173,9 @@ class DaskExecutor:
                 for need in needs:
                     store.get(need)
         except _WorkerLostError:
-            outcome = Outcome("retry", _WORKER_LOST)
+            outcome = AttemptOutcome("retry", _WORKER_LOST)
         except (Exception, Cancelled) as error:
-            outcome = Outcome.of_error(error)
+            outcome = AttemptOutcome.of_error(error)
         del self._runs[run.name]
         run.outcome = outcome
         self._wake()
@@ -211,13 +211,12 @@ class DaskExecutor:
         futures = []
         with self._sending.setdefault(worker, threading.Lock()):
             for need in needs:
-                path = store.path(need.key)
-                if not (path and (copy := self._copies.get((worker, path)))):
-                    with store.open(need.key) as file:
-                        if not (path and file):
-                            raise MissingResultError
-                        future = self._client.scatter(file.read(), workers=[worker], hash=False, direct=False)
-                    copy = self._copies[worker, path] = _Copy(future, time.time())
+                stamp, copy = store.stamp(need.key), self._copies.get((worker, store, need.key))
+                if not copy or copy.stamp != stamp:
+                    if (packed := store.get_packed(need.key)) is None:
+                        raise MissingResultError
+                    future = self._client.scatter(packed, workers=[worker], hash=False, direct=False)
+                    copy = self._copies[worker, store, need.key] = _Copy(future, stamp, time.time())
                 copy.used = time.time()
                 futures.append(copy.future)
         return futures

@@ -9,6 +9,7 @@ import platformdirs
 
 from epsilon_lab.engine.errors import LabError
 
+DATA_VARIABLE = "EPSILON_LAB_DATA"  # A folder of files that tasks read. A job takes its sender's to the workers.
 DISK_FULL = "The disk is full, so nothing more can be saved. Free some space or delete stored data, then try again."
 
 _LEFT_FREE, _RESERVE = 16 << 20, 1 << 20
@@ -35,8 +36,8 @@ def require_room(home: Path, size: int) -> None:
         raise LabError(DISK_FULL)
 
 
-def mind_reserve(home: Path) -> None:
-    """Hold some space, and give it up once the disk is full: even to delete, or to note a failure, SQLite writes."""
+def keep_or_free_reserve(home: Path) -> None:
+    """Hold some space, and give it up once the disk is full: even to note that a job failed, SQLite writes."""
     reserve, free = home / "reserve", shutil.disk_usage(home).free
     with suppress(OSError):
         if free < _RESERVE // 2:

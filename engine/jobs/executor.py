@@ -18,12 +18,12 @@ LOG_NAME = "workers.log"
 OUT_OF_MEMORY = "The machine ran out of memory. Train on fewer rows or close other programs, then try again."
 
 
-class Outcome(NamedTuple):
+class AttemptOutcome(NamedTuple):
     state: Literal["done", "stopped", "retry", "failed", "bad input"]
     message: str = ""
 
     @classmethod
-    def of_error(cls, error: BaseException) -> "Outcome":
+    def of_error(cls, error: BaseException) -> "AttemptOutcome":
         if isinstance(error, Cancelled):
             return cls("stopped")
         if isinstance(error, MissingResultError):
@@ -42,7 +42,7 @@ class Attempt(Protocol):
     """One run of one task. When it is done, the result is in the store."""
 
     fraction: float
-    outcome: Outcome | None
+    outcome: AttemptOutcome | None
     cold: bool  # Its worker has yet to import what it needs.
 
     def stop(self, patience: float) -> None:

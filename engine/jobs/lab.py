@@ -6,13 +6,12 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
-from epsilon_lab.engine.data.downloads import DATA_VARIABLE
 from epsilon_lab.engine.errors import InputError, LabError
-from epsilon_lab.engine.jobs.disk import default_home
+from epsilon_lab.engine.jobs.disk import DATA_VARIABLE, default_home
 from epsilon_lab.engine.jobs.executor import LOG_NAME
 from epsilon_lab.engine.jobs.graph import survey
 from epsilon_lab.engine.jobs.local import default_workers
@@ -20,7 +19,8 @@ from epsilon_lab.engine.jobs.pace import Pace, cold_start
 from epsilon_lab.engine.jobs.queue import Job, Priority, Queue, job_id
 from epsilon_lab.engine.jobs.scheduler import Scheduler
 from epsilon_lab.engine.jobs.store import Store
-from epsilon_lab.engine.jobs.task import R, Results, Task
+from epsilon_lab.engine.jobs.task import DELETED, R, Results, Task
+from epsilon_lab.engine.records import records_in
 
 Tasks = Sequence[Task[Any]]
 
@@ -28,6 +28,17 @@ CLUSTER_VARIABLE = "EPSILON_LAB_CLUSTER"
 
 _POLL_SECONDS = 0.03
 _user_store = lru_cache(maxsize=256)(Store)
+
+
+class Fallback(Protocol):
+    """Results to show where the store has none. Workers never see them."""
+
+    def get(self, store: Store, task: Task[R]) -> R | None: ...
+
+    def has(self, store: Store, task: Task[Any]) -> bool: ...
+
+    def to_queue(self, store: Store, missing: Tasks) -> Tasks:
+        """The job for tasks that may have been planned on such results."""
 
 
 class Lab(Results):
@@ -49,7 +60,8 @@ class Lab(Results):
         self._workers, self._warm_up = workers, warm_up
         self._cluster = os.environ.get(CLUSTER_VARIABLE, "") if cluster is None else cluster
         self._guard: Callable[[], None] = lambda: None
-        self.gave_imported = False  # Whether `get` has handed out a result that was not computed here.
+        self._fallback: Fallback | None = None
+        self.gave_imported = False  # Whether `get` has handed out one of the fallback's results.
         self._root = self
         self._scheduler: Scheduler | None = None
         self._serving = False
@@ -81,18 +93,31 @@ class Lab(Results):
         lab._store, lab._guard = _user_store(self._queue.home / "users" / name), guard
         return lab
 
+    def with_fallback(self, fallback: Fallback) -> "Lab":
+        lab = copy.copy(self)
+        lab._fallback = fallback
+        return lab
+
     def get(self, task: Task[R]) -> R | None:
-        return self.store.get(task)
+        result = self.store.get(task)
+        if result is None and self._fallback and (result := self._fallback.get(self.store, task)):
+            self.gave_imported = True
+        return result
 
     def __contains__(self, task: Task[Any]) -> bool:
-        return task in self.store
+        return task in self.store or self._falls_back(task)
 
     def put(self, task: Task[R], result: R) -> None:
         """Store what cannot be computed, such as an upload."""
-        self.store.put(task, result)
+        if not self._write_unless_deleted(dict(task), lambda: self.store.put(task, result)):
+            self.store.delete(task.key)
+            raise InputError(DELETED)
 
     def submit(self, tasks: Tasks, title: str, priority: Priority = Priority.NORMAL) -> Job:
-        """Start a job, or try a failed or cancelled one again. An active one is left as it is."""
+        """Start a job, or try a failed or cancelled one again. An active one is left as it is.
+
+        A job on a deleted file fails at once, and is not listed.
+        """
         job = self.job(tasks)
         if not (job and job.active):
             folder = os.environ.get(DATA_VARIABLE, "")
@@ -108,7 +133,10 @@ class Lab(Results):
                 cluster=self._cluster,
                 data_folder=folder and str(Path(folder).expanduser().absolute()),
             )
-            self._queue.add(job, self._to_queue(tasks))
+            work = self._fallback.to_queue(self.store, self._to_compute(tasks)) if self._fallback else tasks
+            if not self._write_unless_deleted(list(tasks), partial(self._queue.add, job, work)):
+                self._queue.erase(self.store.home, self._deleted_subjects(list(tasks)))
+                return job._replace(state="bad input", error=DELETED)
         self._schedule().wake()
         return job
 
@@ -154,24 +182,39 @@ class Lab(Results):
                     time.sleep(_POLL_SECONDS)
             finally:
                 self.forget(submitted)
-            if job:
+            if job := job if submitted.active else submitted:
                 raise (InputError if job.state == "bad input" else LabError)(job.error or "The job was cancelled.")
 
     def delete(self, *subjects: str) -> None:
         """Remove these data sets' results and jobs from the disk."""
-        for job in self.jobs():
-            if set(subjects) & set(job.subjects.split(" ")):
-                self.forget(job)
+        # Where even that needs room, deleting the results makes some.
+        with suppress(LabError):
+            self._queue.erase(self.store.home, subjects)
         self.store.delete_subjects(*subjects)
+        # A page that shows this data starts its jobs anew for as long as the file is there.
+        self._queue.erase(self.store.home, subjects)
         # An error's details may quote the data.
         with suppress(FileNotFoundError):
             os.truncate(self._queue.home / LOG_NAME, 0)
 
-    def _to_compute(self, tasks: Tasks) -> Tasks:
-        return tasks
+    def _write_unless_deleted(self, value: object, write: Callable[[], None]) -> bool:
+        """A tab may still show a file that another has deleted, and its tasks hold that file's name and columns.
 
-    def _to_queue(self, tasks: Tasks) -> Tasks:
-        return tasks
+        Looking first keeps them off the disk. Looking again closes the race with a deletion: the caller then undoes.
+        """
+        if not self._deleted_subjects(value):
+            write()
+        return not self._deleted_subjects(value)
+
+    def _deleted_subjects(self, value: object) -> list[str]:
+        files = {each.subject for each in records_in(value) if isinstance(each, Task) and each.given}
+        return [file for file in files if not any("/given" in key for key in self.store.keys(subject=file))]
+
+    def _falls_back(self, task: Task[Any]) -> bool:
+        return bool(self._fallback and self._fallback.has(self.store, task))
+
+    def _to_compute(self, tasks: Tasks) -> Tasks:
+        return [task for task in tasks if not self._falls_back(task)]
 
     def _schedule(self) -> Scheduler:
         root = self._root

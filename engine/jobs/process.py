@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from epsilon_lab.engine.jobs.executor import Outcome
+from epsilon_lab.engine.jobs.executor import AttemptOutcome
 
 # Each core trains a model of its own. This is set in workers alone: a program that imports the engine keeps its own.
 ONE_THREAD = {
@@ -34,7 +34,7 @@ class Run:
     def __init__(self, worker: "Worker", kind: str) -> None:
         self.kind, self.cold = kind, not worker.is_warm(kind)
         self.fraction = 0.0
-        self.outcome: Outcome | None = None
+        self.outcome: AttemptOutcome | None = None
         self.deadline = math.inf
         self._worker = worker
 
@@ -109,7 +109,7 @@ class Worker:
                 assert self.run
                 self.run.fraction = reply.get("fraction", 1.0)
                 if "outcome" in reply:
-                    outcome = Outcome(*reply["outcome"])
+                    outcome = AttemptOutcome(*reply["outcome"])
                     if outcome.state == "done" or self.run.kind == WARM_UP:
                         self._finished.add(self.run.kind)
                     if self._has_outgrown_its_share():
@@ -129,5 +129,7 @@ class Worker:
     def _died(self) -> None:
         self.died_at = time.monotonic()
         if self.run and self.run.outcome is None:
-            self.run.outcome = Outcome("stopped") if self.run.deadline < math.inf else Outcome("retry", _CRASHED)
+            self.run.outcome = (
+                AttemptOutcome("stopped") if self.run.deadline < math.inf else AttemptOutcome("retry", _CRASHED)
+            )
         self._wake()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.jobs.disk import DISK_FULL, mind_reserve
+from epsilon_lab.engine.jobs.disk import DISK_FULL, keep_or_free_reserve
 from epsilon_lab.engine.jobs.task import KINDS, AnyTask, Task
 from epsilon_lab.engine.records import Record
 
@@ -103,15 +103,27 @@ class Queue:
     def remove(self, job: Job) -> None:
         self._execute("DELETE FROM jobs WHERE id = ? AND submitted = ?", job.id, job.submitted)
 
+    def erase(self, store: Path, subjects: Sequence[str]) -> None:
+        """Remove the jobs on these subjects, and those whose tasks so much as name one."""
+        for subject in subjects:
+            about = "instr(' ' || subjects || ' ', ?) OR instr(tasks, ?)"
+            values = str(store), f" {subject} ", json.dumps(subject) if subject else None
+            self._execute(f"DELETE FROM jobs WHERE store = ? AND ({about})", *values, in_place=True)
+        # Secure deletion misses the copies that rows leave behind when they move between pages.
+        self._execute("VACUUM", in_place=True)
+
     def resume(self, cluster: str) -> None:
         self._execute("UPDATE jobs SET process = ?, cluster = ? WHERE resumes", os.getpid(), cluster)
 
-    def _execute(self, query: str, *values: object) -> list[Any]:
-        mind_reserve(self.home)
+    def _execute(self, query: str, *values: object, in_place: bool = False) -> list[Any]:
+        """With `in_place` no other file is written, so that a full disk does not matter."""
+        keep_or_free_reserve(self.home)
         try:
             with closing(sqlite3.connect(self._path, timeout=30, isolation_level=None)) as database:
                 # Titles name users' files. Waiting for the disk is not worth it: the results are what must last.
                 database.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = OFF")
+                if in_place:
+                    database.executescript("PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY")
                 return database.execute(query, values).fetchall()
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_FULL:

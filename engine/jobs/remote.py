@@ -4,13 +4,12 @@ import json
 import tempfile
 import threading
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import distributed
 
-from epsilon_lab.engine.jobs.executor import Outcome
+from epsilon_lab.engine.jobs.executor import AttemptOutcome
 from epsilon_lab.engine.jobs.process import Worker
 from epsilon_lab.engine.jobs.store import Store
 
@@ -24,20 +23,20 @@ def run(order: str, key: str, input_keys: list[str], topic: str, *inputs: bytes)
     """The outcome as a line of JSON, then the packed result. Nothing is raised, since Dask would pickle it."""
     host, packed = distributed.get_worker(), b""
     try:
-        with tempfile.TemporaryDirectory(dir=host.local_directory) as folder, closing(Store(Path(folder))) as store:
+        with tempfile.TemporaryDirectory(dir=host.local_directory) as folder:
+            store = Store(Path(folder))
             for input_key, content in zip(input_keys, inputs, strict=True):
                 store.put_packed(input_key, content)
             outcome = _supervise(host, store, order, topic)
-            if path := store.path(key):
-                packed = path.read_bytes()
-            elif outcome.state == "done":
-                outcome = Outcome("failed", _OTHER_VERSION)
+            packed = store.get_packed(key) or b""
+            if not packed and outcome.state == "done":
+                outcome = AttemptOutcome("failed", _OTHER_VERSION)
     except Exception as error:
-        outcome = Outcome.of_error(error)
+        outcome = AttemptOutcome.of_error(error)
     return json.dumps(outcome).encode() + b"\n" + packed
 
 
-def _supervise(host: Any, store: Store, order: str, topic: str) -> Outcome:
+def _supervise(host: Any, store: Store, order: str, topic: str) -> AttemptOutcome:
     if not (hasattr(_thread, "worker") and _thread.worker.alive):
         _thread.ended = threading.Event()
         _thread.worker = Worker(None, _thread.ended.set)

@@ -13,8 +13,8 @@ import psutil
 from filelock import FileLock, Timeout
 
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.jobs.executor import MOST_ATTEMPTS, Executor, Outcome
-from epsilon_lab.engine.jobs.graph import Course, Place
+from epsilon_lab.engine.jobs.executor import MOST_ATTEMPTS, AttemptOutcome, Executor
+from epsilon_lab.engine.jobs.graph import JobProgress, Place
 from epsilon_lab.engine.jobs.local import LocalExecutor
 from epsilon_lab.engine.jobs.pace import Pace, Running, cold_start
 from epsilon_lab.engine.jobs.queue import Job, Priority, Queue
@@ -28,8 +28,8 @@ _CANCEL_PATIENCE, _PATIENCE = 1.2, 15
 _open_store = lru_cache(maxsize=64)(Store)
 
 
-def _places(courses: Iterable[Course]) -> set[Place]:
-    return {(course.job.store, key) for course in courses for key in course.outlook.missing}
+def _places(jobs: Iterable[JobProgress]) -> set[Place]:
+    return {(progress.job.store, key) for progress in jobs for key in progress.survey.missing}
 
 
 class Scheduler:
@@ -41,7 +41,7 @@ class Scheduler:
         self._woken, self._closing = threading.Event(), threading.Event()
         self.local = LocalExecutor(queue.home, self.wake, workers, warm_up, serving=serving)
         self._clusters: dict[str, Executor] = {}
-        self._courses: dict[tuple[str, float], Course] = {}
+        self._under_way: dict[tuple[str, float], JobProgress] = {}
         self._running: dict[Place, Running] = {}
         self._crashes: Counter[Place] = Counter()
         self._last_report = 0.0
@@ -74,13 +74,13 @@ class Scheduler:
         lock.release()
 
     def _tick(self) -> None:
-        before = self._courses
+        before = self._under_way
         self._collect()
         self._follow_queue()
-        wanted = _places(self._courses.values())
+        wanted = _places(self._under_way.values())
         self._crashes = Counter({place: count for place, count in self._crashes.items() if place in wanted})
         if unwanted := self._running.keys() - wanted:
-            cancelled = _places(course for course in before.values() if self._was_cancelled(course.job))
+            cancelled = _places(progress for progress in before.values() if self._was_cancelled(progress.job))
             for place in unwanted:
                 self._running[place].attempt.stop(_CANCEL_PATIENCE if place in cancelled else _PATIENCE)
         self._dispatch()
@@ -103,32 +103,32 @@ class Scheduler:
             failed = outcome.state in ("failed", "bad input") or self._crashes[place] >= MOST_ATTEMPTS
             if failed:
                 del self._crashes[place]
-            for course in self._courses.values():
-                if course.job.store == place[0] and place[1] in course.outlook.missing:
-                    course.note_end(place[1], done=outcome.state == "done")
+            for progress in self._under_way.values():
+                if progress.job.store == place[0] and place[1] in progress.survey.missing:
+                    progress.note_end(place[1], done=outcome.state == "done")
                     if failed:
-                        self._fail(course.job, outcome)
+                        self._fail(progress.job, outcome)
 
     def _follow_queue(self) -> None:
-        before, self._courses = self._courses, {}
+        before, self._under_way = self._under_way, {}
         for job in self._queue.jobs(state="active"):
             if not (job.resumes and self._serving) and not psutil.pid_exists(job.process):
                 if not job.resumes:
                     self._queue.remove(job)
                 continue
             try:
-                course = before.get((job.id, job.submitted)) or Course(job, self._queue.tasks(job))
-                course.refresh(_open_store(Path(job.store)), self._running)
+                progress = before.get((job.id, job.submitted)) or JobProgress(job, self._queue.tasks(job))
+                progress.refresh(_open_store(Path(job.store)), self._running)
             except Exception as error:
-                self._fail(job, Outcome.of_error(error))
+                self._fail(job, AttemptOutcome.of_error(error))
                 continue
-            if course.outlook.missing:
-                self._courses[job.id, job.submitted] = course
+            if progress.survey.missing:
+                self._under_way[job.id, job.submitted] = progress
             else:
                 self._queue.remove(job)
 
     def _dispatch(self) -> None:
-        waiting = [(each.job, task) for each in self._courses.values() for task in each.waiting(self._running)]
+        waiting = [(each.job, task) for each in self._under_way.values() for task in each.waiting(self._running)]
         if alone := next((run for run in self._running.values() if run.task.exclusive), None):
             # A timing starts again later rather than keep more urgent work waiting.
             waiting = [(job, task) for job, task in waiting if job.priority < alone.priority and not task.exclusive]
@@ -147,7 +147,7 @@ class Scheduler:
                     continue
                 attempt = executor.start(job, _open_store(Path(job.store)), task)
             except LabError as error:
-                self._fail(job, Outcome.of_error(error))
+                self._fail(job, AttemptOutcome.of_error(error))
                 return
             if attempt:
                 self._running[job.store, task.key] = Running(task, attempt, job.priority, time.monotonic())
@@ -169,27 +169,27 @@ class Scheduler:
 
     def _report(self) -> None:
         ahead: dict[Place, float] = {}
-        for course in self._courses.values():
-            job = course.job
-            left = {(job.store, key): seconds for key, seconds in course.outlook.missing.items()}
+        for progress in self._under_way.values():
+            job = progress.job
+            left = {(job.store, key): seconds for key, seconds in progress.survey.missing.items()}
             for place in left.keys() & self._running.keys():
                 left[place] *= 1 - self.pace.share_done(self._running[place])
             ahead |= left
             executor = self._clusters.get(job.cluster, self.local) if job.priority != Priority.QUICK else self.local
             self._queue.update(
                 job,
-                progress=1 - sum(left.values()) / (sum(course.seen.values()) or 1),
+                progress=1 - sum(left.values()) / (sum(progress.seen.values()) or 1),
                 seconds_left=self.pace.seconds(ahead.values(), executor.slots)
-                + cold_start(course.outlook.missing, executor.is_warm, self._running.values()),
+                + cold_start(progress.survey.missing, executor.is_warm, self._running.values()),
             )
 
-    def _fail(self, job: Job, outcome: Outcome) -> None:
+    def _fail(self, job: Job, outcome: AttemptOutcome) -> None:
         self._queue.update(job, state="bad input" if outcome.state == "bad input" else "failed", error=outcome.message)
 
     def _fail_all(self, error: Exception) -> None:
         """The scheduler itself is in trouble. Whoever waits must hear of it."""
         try:
-            outcome = Outcome.of_error(error)
+            outcome = AttemptOutcome.of_error(error)
             for job in self._queue.jobs(state="active"):
                 self._fail(job, outcome)
         except Exception:

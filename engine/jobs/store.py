@@ -1,54 +1,24 @@
-"""Finished results on disk, keyed by their task. Nothing is pickled, and nothing is evicted."""
+"""Finished results on disk, one file each, named after its task's key. Nothing is pickled, and nothing is evicted."""
 
+import errno
 import logging
 import secrets
 import shutil
-import sqlite3
-import zipfile
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
-from urllib.parse import quote
-
-import diskcache
-from pydantic import ValidationError
 
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.jobs.disk import make_private_folder, mind_reserve, require_room
-from epsilon_lab.engine.jobs.packing import DamagedError, pack, task_fields, unpack
-from epsilon_lab.engine.jobs.task import R, Results, Task
+from epsilon_lab.engine.jobs.disk import DISK_FULL, make_private_folder, require_room
+from epsilon_lab.engine.jobs.layout import folder_of, keys_in, names_in, path_of, subjects_in
+from epsilon_lab.engine.jobs.migration import rename_old_entries
+from epsilon_lab.engine.jobs.packing import DamagedError, Header, check_whole, pack, read_header, read_json, unpack
+from epsilon_lab.engine.jobs.task import KINDS, UNFIT, MissingResultError, R, Results, Task, is_given
 
 T = TypeVar("T", bound=Task[Any])
-
-
-def _folder_name(subject: str) -> str:
-    return f"of-{quote(subject, safe='')}"
-
-
-class _FilesOnly(diskcache.Disk):
-    """Text keys and plain files, in a folder per subject. The default unpickles what a changed database points at."""
-
-    def get(self, key: Any, raw: bool) -> str:
-        return str(key)
-
-    def store(self, value: bytes, read: bool, key: str = "") -> tuple[int, int, str, None]:
-        name = f"{_folder_name(key.split('/')[1])}/{secrets.token_hex(16)}.npz"
-        path = Path(self._directory, name)
-        try:
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(value)
-        except OSError:
-            path.unlink(missing_ok=True)
-            raise
-        return len(value), diskcache.core.MODE_BINARY, name, None
-
-    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Path:
-        return Path(self._directory, str(filename))
-
-    def remove(self, file_path: str) -> None:
-        Path(self._directory, file_path).unlink(missing_ok=True)
+V = TypeVar("V")
 
 
 class Usage(NamedTuple):
@@ -56,105 +26,153 @@ class Usage(NamedTuple):
     size: int  # Bytes.
 
 
+class _Listed(NamedTuple):
+    saved: float
+    task: Any  # None if no task of today has this entry's key.
+
+
 class Store(Results):
     def __init__(self, home: Path) -> None:
         self.home = make_private_folder(home)
         self.notices: deque[str] = deque(maxlen=1)
+        self._root = home / "results"
         # Pages list tasks on every redraw, and opening a thousand files would take a second.
-        self._listed: dict[tuple[type, str | None], dict[str, Any]] = {}
-        mind_reserve(home)
-        try:
-            self._cache = diskcache.Cache(
-                home / "results", disk=_FilesOnly, eviction_policy="none", sqlite_secure_delete=1
-            )
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise LabError(f"The store in {home} cannot be opened: {error}.") from error
+        self._listed: dict[tuple[type, str | None], dict[str, _Listed]] = {}
+        with self._explaining_errors():
+            rename_old_entries(self._root)
 
     def __contains__(self, task: Task[Any]) -> bool:
         return self.has(task.key)
 
     def has(self, key: str) -> bool:
-        return key in self._cache
+        return self.path(key) is not None
+
+    def has_whole(self, key: str) -> bool:
+        """Reads the entry through, without holding it in memory."""
+        return self._read(key, check_whole) is not None
 
     def get(self, task: Task[R], key: str | None = None) -> R | None:
-        with self.open(key or task.key) as file:
-            return None if file is None else unpack(task, file)
-        return None
+        return self._read(key or task.key, lambda file: unpack(task, file))
+
+    def get_packed(self, key: str) -> bytes | None:
+        return self._read(key, lambda file: file.read())
+
+    def get_header(self, key: str) -> Header | None:
+        return self._read(key, read_header)
+
+    def get_json(self, key: str) -> dict[str, Any] | None:
+        """A result of any method, without its arrays."""
+        return self._read(key, read_json)
 
     def put(self, task: Task[R], result: R) -> None:
         self.put_packed(task.key, pack(task, result))
 
     def put_packed(self, key: str, packed: bytes) -> None:
         require_room(self.home, len(packed))
-        self._cache.set(key, packed)
+        path = path_of(self._root, key)
+        # In the subject's folder, so that what a killed worker leaves goes with the rest.
+        draft = path.with_name(f"{secrets.token_hex(8)}.part")
+        with self._explaining_errors():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(packed)
+                draft.replace(path)
+            except FileNotFoundError:
+                raise MissingResultError from None  # The subject has just been deleted.
+            finally:
+                draft.unlink(missing_ok=True)
 
     def path(self, key: str) -> Path | None:
-        """A file never changes: an entry that is written again gets another."""
-        return self._cache.get(key)
+        path = path_of(self._root, key)
+        return path if path.exists() else None
 
-    @contextmanager
-    def open(self, key: str) -> Iterator[IO[bytes] | None]:
-        """An entry's file. If it proves damaged it is dropped, so that its task can run again."""
-        try:
-            with self._file(key) or nullcontext() as file:
-                yield file
-        except (DamagedError, zipfile.BadZipFile):
-            self._drop_damaged(key)
+    def stamp(self, key: str) -> tuple[int, int] | None:
+        """Changes when the entry is written again or deleted."""
+        with suppress(FileNotFoundError):
+            state = path_of(self._root, key).stat()
+            return state.st_ino, state.st_mtime_ns
+        return None
+
+    def subjects(self) -> list[str]:
+        return [subject for subject in subjects_in(self._root) if names_in(folder_of(self._root, subject))]
 
     def keys(self, kind: type[Task[Any]] | None = None, subject: str | None = None) -> list[str]:
-        prefix = f"{kind.__name__}/" if kind else ""
-        return [key for key in self._cache if key.startswith(prefix) and subject in (None, key.split("/")[1])]
+        """Of every method, in no order."""
+        subjects = subjects_in(self._root) if subject is None else [subject]
+        return [key for each in subjects for key in keys_in(self._root, each, kind.__name__ if kind else "")]
 
     def tasks(self, kind: type[T], subject: str | None = None) -> list[T]:
-        """The stored tasks of one kind, oldest first. Those in an earlier version's form are left out."""
+        """The current tasks of one kind, oldest first."""
+        listed = sorted(self._list(kind, subject).values(), key=lambda each: each.saved)
+        return [each.task for each in listed if each.task]
+
+    def earlier_keys(self, kind: str, subject: str) -> list[str]:
+        """Those that no task has today, since its kind is gone or has another method, recipe or fields."""
+        if kind not in KINDS:
+            return keys_in(self._root, subject, kind)
+        return [key for key, each in self._list(KINDS[kind], subject).items() if not each.task]
+
+    def usage(self, subject: str | None = None) -> Usage:
+        sizes = []
+        for each in subjects_in(self._root) if subject is None else [subject]:
+            folder = folder_of(self._root, each)
+            for name in names_in(folder):
+                with suppress(FileNotFoundError):
+                    sizes.append((folder / name).stat().st_size)
+        return Usage(len(sizes), sum(sizes))
+
+    def delete(self, *keys: str) -> None:
+        """Nothing is written, so it works on a full disk."""
+        self._listed.clear()
+        with self._explaining_errors():
+            for key in keys:
+                path_of(self._root, key).unlink(missing_ok=True)
+
+    def delete_subjects(self, *subjects: str) -> None:
+        """In this order and what was given last, with what is saved meanwhile or was left half written."""
+        while keys := [key for subject in subjects for key in sorted(self.keys(subject=subject), key=is_given)]:
+            self.delete(*keys)
+        for subject in subjects:
+            shutil.rmtree(folder_of(self._root, subject), ignore_errors=True)
+
+    def _list(self, kind: type[Task[Any]], subject: str | None) -> dict[str, _Listed]:
         known, found = self._listed.get((kind, subject), {}), {}
         for key in self.keys(kind, subject):
             if key in known:
                 found[key] = known[key]
-                continue
-            with self.open(key) as file, suppress(ValidationError):
-                if file:
-                    found[key] = kind.model_validate(task_fields(file))
+            elif header := self.get_header(key):
+                found[key] = _Listed(header.saved, _current_task(kind, key, header))
         self._listed[kind, subject] = found
-        return list(found.values())
+        return found
 
-    def usage(self, subject: str | None = None) -> Usage:
-        pattern = "of-*/*" if subject is None else f"{_folder_name(subject)}/*"
-        sizes = []
-        for path in (self.home / "results").glob(pattern):
-            with suppress(FileNotFoundError):
-                sizes.append(path.stat().st_size)
-        return Usage(len(sizes), sum(sizes))
-
-    def delete(self, *keys: str) -> None:
-        mind_reserve(self.home)
-        self._listed.clear()
-        for key in keys:
-            self._cache.delete(key, retry=True)
-
-    def delete_subjects(self, *subjects: str) -> None:
-        """In this order, with what is saved meanwhile and what a killed worker left half written."""
-        while keys := [key for subject in subjects for key in self.keys(subject=subject)]:
-            self.delete(*keys)
-        for subject in subjects:
-            shutil.rmtree(self.home / "results" / _folder_name(subject), ignore_errors=True)
-
-    def close(self) -> None:
-        self._cache.close()
-
-    def _drop_damaged(self, key: str) -> None:
-        self.delete(key)
-        self.notices.append(str(DamagedError()))
-        logging.getLogger(__name__).warning(DamagedError())
-
-    def _file(self, key: str) -> IO[bytes] | None:
-        while path := self.path(key):
-            try:
-                return path.open("rb")
-            except FileNotFoundError:
-                # Unless another process has just replaced it, the file is lost.
-                if self.path(key) == path:
-                    self._drop_damaged(key)
-            except OSError as error:
-                raise LabError(f"A stored result cannot be read: {error.strerror}.") from error
+    def _read(self, key: str, read: Callable[[IO[bytes]], V]) -> V | None:
+        """An entry that proves damaged is dropped, so that its task can run again."""
+        try:
+            with path_of(self._root, key).open("rb") as file:
+                return read(file)
+        except FileNotFoundError:
+            pass
+        except DamagedError as error:
+            self.delete(key)
+            self.notices.append(str(error))
+            logging.getLogger(__name__).warning(error)
+        except OSError as error:
+            raise LabError(f"A stored result cannot be read: {error.strerror}.") from error
         return None
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            other = f"The store in {self.home} cannot be used: {error.strerror}."
+            raise LabError(DISK_FULL if error.errno == errno.ENOSPC else other) from error
+
+
+def _current_task(kind: type[T], key: str, header: Header) -> T | None:
+    with suppress(*UNFIT):
+        task = kind.model_validate(header.fields)
+        # An imported entry's key has an ending added.
+        if key.startswith(task.key):
+            return task
+    return None

@@ -15,6 +15,9 @@ from epsilon_lab.engine.records import for_key as for_key
 
 R = TypeVar("R", bound=Record)
 KINDS: dict[str, type["Task[Any]"]] = {}
+DELETED = "The file was deleted. Upload it again."
+# What validating JSON as a task or a result raises when it was written for another type, or by a stranger.
+UNFIT = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, LabError)
 
 
 class MissingResultError(LabError):
@@ -51,10 +54,16 @@ class Task(Record, Generic[R]):
     exclusive: ClassVar[bool] = False  # Runs while no other task does, as timings must.
     local: ClassVar[bool] = False  # Needs this machine's files or clock, so it is never sent to a cluster.
     shareable: ClassVar[bool] = False  # The result holds no rows or per-record scores and may be exported.
+    given: ClassVar[bool] = False  # It stands for what a user put in the store, and cannot be computed.
     cold_seconds: ClassVar[float] = 0.0  # What a new worker spends on imports before its first task of this kind.
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        if "[" in cls.__name__:  # Pydantic makes a class of each `Task[Result]`.
+            return
+        # Streamlit imports a module again when its file changes.
+        if (known := KINDS.get(cls.__name__, cls)).__module__ != cls.__module__:
+            raise TypeError(f"{known.__module__} already uses the name {cls.__name__}, which is part of its keys.")
         KINDS[cls.__name__] = cls
 
     def needs(self, results: Results) -> Sequence["Task[Any]"]:
@@ -88,6 +97,11 @@ class Task(Record, Generic[R]):
     def result_type(cls) -> type[R]:
         generics = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in cls.__mro__)
         return next(arguments[0] for arguments in generics if arguments)
+
+
+def is_given(key: str) -> bool:
+    """Whether the key is that of something that a user gave or chose, which no method and no clearing touches."""
+    return key.endswith("given")
 
 
 @lru_cache(maxsize=8192)

@@ -13,8 +13,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TextIO
 
-from epsilon_lab.engine.data.downloads import DATA_VARIABLE
-from epsilon_lab.engine.jobs.executor import Outcome, save
+from epsilon_lab.engine.jobs.disk import DATA_VARIABLE
+from epsilon_lab.engine.jobs.executor import AttemptOutcome, save
 from epsilon_lab.engine.jobs.packing import pack
 from epsilon_lab.engine.jobs.progress import Cancelled, listener
 from epsilon_lab.engine.jobs.queue import Order
@@ -36,7 +36,7 @@ def _listen(requests: SimpleQueue[dict[str, Any]], stop: threading.Event) -> Non
     os._exit(0)
 
 
-def _serve(request: dict[str, Any], stop: threading.Event, replies: TextIO) -> Outcome:
+def _serve(request: dict[str, Any], stop: threading.Event, replies: TextIO) -> AttemptOutcome:
     last_report = 0.0
 
     def tell(fraction: float) -> None:
@@ -60,8 +60,8 @@ def _serve(request: dict[str, Any], stop: threading.Event, replies: TextIO) -> O
         if request["save"]:
             save(store, task, pack(task, result), needs)
     except (Exception, Cancelled) as error:
-        return Outcome.of_error(error)
-    return Outcome("done")
+        return AttemptOutcome.of_error(error)
+    return AttemptOutcome("done")
 
 
 def _be_expendable() -> None:

@@ -1,21 +1,19 @@
 """What the store holds, by the data it comes from, and deleting it."""
 
-import json
-from collections import Counter
-from typing import NamedTuple
-
-import numpy as np
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from epsilon_lab.engine.data.dataset import Dataset, Describe
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.task import Task
+from epsilon_lab.engine.jobs.task import UNFIT, Task, is_given
+from epsilon_lab.engine.records import objects_in
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
 
 OTHER = "other"
 
 
-class Holding(NamedTuple):
+class StoredData(NamedTuple):
     """A user's file, or other data, with everything derived from it."""
 
     id: str
@@ -23,6 +21,12 @@ class Holding(NamedTuple):
     subjects: tuple[str, ...]
     size: int  # Bytes.
     stored_at: float | None = None  # Only a user's file has one. All else can be computed again.
+    datasets: tuple[str, ...] = ()
+
+
+class _File(NamedTuple):
+    name: str = "Unnamed file"
+    stored_at: float = 0.0
     datasets: tuple[str, ...] = ()
 
 
@@ -45,23 +49,20 @@ def saved_datasets(lab: Lab) -> dict[str, Task[Dataset]]:
     return saved
 
 
-def holdings(lab: Lab) -> list[Holding]:
+def stored_data(lab: Lab) -> list[StoredData]:
     """Users' files, newest first, then other data. Two files with the same rows both count their shared results."""
-    keys = lab.store.keys()
-    sizes = Counter({subject: lab.store.usage(subject).size for subject in set(map(_subject, keys))})
+    sizes = {subject: lab.store.usage(subject).size for subject in lab.store.subjects()}
     unlisted, cards, found = set(sizes), _cards(lab), []
 
     def add(name: str, subjects: list[str], stored_at: float | None = None, datasets: tuple[str, ...] = ()) -> None:
         subjects = list(dict.fromkeys(subjects))
         unlisted.difference_update(subjects)
-        size = sum(sizes[subject] for subject in subjects)
-        found.append(Holding(subjects[0] or OTHER, name, tuple(subjects), size, stored_at, datasets))
+        size = sum(sizes.get(subject, 0) for subject in subjects)
+        found.append(StoredData(subjects[0] or OTHER, name, tuple(subjects), size, stored_at, datasets))
 
-    # A file whose receipt was damaged must still be listed.
-    files = {_subject(key): Receipt(name="Unnamed file", stored_at=0) for key in lab.store.keys(Upload)}
-    for digest, receipt in sorted((files | _receipts(lab)).items(), key=lambda file: -file[1].stored_at):
+    for digest, file in sorted(_files(lab).items(), key=lambda each: -each[1].stored_at):
         origins = [card.origin for card in cards if card.subject == digest]
-        add(receipt.name, [digest, *origins], receipt.stored_at, tuple(one.title for one in _sources(receipt)))
+        add(file.name, [digest, *origins], file.stored_at, file.datasets)
     for card in cards:
         if card.origin in unlisted:
             add(card.title, [card.origin, card.subject or card.origin])
@@ -70,19 +71,19 @@ def holdings(lab: Lab) -> list[Holding]:
     return found
 
 
-def delete_holding(lab: Lab, holding: Holding) -> None:
+def delete_data(lab: Lab, data: StoredData) -> None:
     """The file goes last, so that a deletion cut short leaves the rest listed under its name."""
-    newer = [card.origin for card in _cards(lab) if card.subject == holding.id]
-    lab.delete(*newer, *reversed(holding.subjects))
+    newer = [card.origin for card in _cards(lab) if card.subject == data.id]
+    lab.delete(*dict.fromkeys([*newer, *reversed(data.subjects)]))
+
+
+holdings, delete_holding = stored_data, delete_data
 
 
 def clear_results(lab: Lab) -> int:
-    """Delete all that can be computed again, and say how many results that was."""
-    stored = lab.store.keys()
-    keys = {key for key in stored if not key.endswith("given")}
-    # Cards go last, since they tell which results belong to which file.
-    cards = set(lab.store.keys(Describe))
-    lab.store.delete(*keys - cards, *cards)
+    """Delete every result, of any method, and say how many that was."""
+    keys = [key for key in lab.store.keys() if not is_given(key)]  # noqa: SIM118
+    lab.store.delete(*keys)
     return len(keys)
 
 
@@ -100,12 +101,40 @@ def _sources(receipt: Receipt) -> list[ImportTable]:
     return [source for source in receipt.datasets if isinstance(source, ImportTable)]
 
 
+# What follows reads plain JSON, so that what any version stored is found and can be deleted.
+
+
+def _files(lab: Lab) -> dict[str, _File]:
+    # A file whose receipt was damaged must still be listed.
+    files = {_subject(key): _File() for key in lab.store.keys(Upload)}
+    # This machine's own receipt is read after an imported one.
+    for key in sorted(lab.store.keys(UploadReceipt), key=is_given):
+        with suppress(*UNFIT):
+            receipt = lab.store.get_json(key) or {}
+            titles = tuple(str(source["fields"]["title"]) for source in receipt["datasets"])
+            files[_subject(key)] = _File(str(receipt["name"]), float(receipt["stored_at"]), titles)
+    return files
+
+
 def _cards(lab: Lab) -> list[_Card]:
-    """Read by key and as plain JSON, so that results of an earlier version are found and deleted too."""
     cards = []
     for key in lab.store.keys(Describe):
-        with lab.store.open(key) as file:
-            if file:
-                card = json.loads(np.lib.npyio.NpzFile(file)["result"].tobytes())
-                cards.append(_Card(_subject(key), card["origin"], card["about"]["title"]))
+        with suppress(*UNFIT):
+            cards.append(_card(lab.store.get_json(key), _subject(key)))
+    # Where a description was cleared or damaged, an experiment's own copy tells whose results these are.
+    for subject in set(lab.store.subjects()) - {card.origin for card in cards}:
+        for key in lab.store.keys(subject=subject)[:1]:
+            with suppress(*UNFIT):
+                header = lab.store.get_header(key)
+                card = (header.fields if header else {})["experiment"]["data"]
+                cards.append(_card(card, upload_named_in(card)))
     return cards
+
+
+def _card(card: Any, subject: str) -> _Card:
+    return _Card(subject, str(card["origin"]), str(card["about"]["title"]))
+
+
+def upload_named_in(fields: Any) -> str:
+    """The hash of the user's file that a task's JSON rests on, if any."""
+    return next((str(each["digest"]) for each in objects_in(fields) if "digest" in each), "")

@@ -12,7 +12,7 @@ from pydantic import Field
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import trying_to
-from epsilon_lab.engine.jobs.task import AnyTask, R, Results, Task
+from epsilon_lab.engine.jobs.task import DELETED, AnyTask, R, Results, Task
 from epsilon_lab.engine.records import Array, Record
 from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
 
@@ -40,10 +40,10 @@ class Given(Task[R], Generic[R]):
 
     digest: str = Field(pattern="^[0-9a-f]{32}$")
 
-    local = True
+    local = given = True
 
     def run(self, results: Results) -> R:
-        raise InputError("The file was deleted. Upload it again.")
+        raise InputError(DELETED)
 
     @property
     def subject(self) -> str:
@@ -93,9 +93,10 @@ def store_upload(lab: "Lab", name: str, content: bytes) -> Upload:
         raise InputError("The file is empty. Check that the export finished, and save it again.")
     upload = Upload(digest=hashlib.sha256(content).hexdigest()[:32])
     # The receipt comes first, so that no file is ever stored without being listed.
-    if UploadReceipt(digest=upload.digest) not in lab:
-        lab.put(UploadReceipt(digest=upload.digest), Receipt(name=name, stored_at=time.time()))
-    if upload not in lab:
+    if lab.store.get(entry := UploadReceipt(digest=upload.digest)) is None:
+        imported = lab.get(entry)
+        lab.put(entry, Receipt(name=name, stored_at=time.time(), datasets=imported.datasets if imported else ()))
+    if not lab.store.has_whole(upload.key):
         lab.put(upload, Content(data=np.frombuffer(content, np.uint8)))
     return upload
 

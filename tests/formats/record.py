@@ -47,7 +47,6 @@ def record(folder, kept):
     source = saved_datasets(lab)[table.name]
     pin(lab, Experiment(data=lab[Describe(source=source)]))
     lab.put(SavedSchema(digest=source.subject), read_schema(schema))
-    lab.store.close()
     shutil.copytree(folder / "home" / "results", kept / "home" / "results")
     shutil.copy(folder / "home" / "release-ledger.json", kept / "home")
 

@@ -62,8 +62,12 @@ def test_each_worker_is_sent_the_data_once_and_answers_in_plain_bytes(lab, clust
     monkeypatch.undo()
     assert files_holding(cluster.folder, "Zebedee") == []
     assert any(observer.has_what().values())
+    running = step("running", after=(data,), about="file", held=True)
+    lab.submit([running], "Reading Zebedee.csv")
+    wait_until(running.traces)
     lab.delete("file")
-    wait_until(lambda: not any(observer.has_what().values()), seconds=20)
+    wait_until(lambda: not any(observer.has_what().values()) and running.traces("ended"), seconds=20)
+    wait_until(lambda: not files_holding(cluster.folder, "Zebedee") + files_holding(lab.store.home, "Zebedee"))
 
 
 def test_a_result_that_is_written_again_is_sent_again(lab, step):

@@ -13,12 +13,12 @@ from support.server import wait_until
 from support.small_tasks import Made, Stopwatch
 
 ON_A_SMALL_DISK = """
-import subprocess, sys, time
+import shutil, subprocess, sys
 from contextlib import suppress
 from pathlib import Path
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.queue import Order
+from epsilon_lab.engine.jobs.queue import Job, Order, Queue
 
 disk, (kept, large, running) = Path(sys.argv[1]), Order.read(sys.argv[2])
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], check=True)
@@ -36,9 +36,21 @@ with Lab(disk / "home", workers=1) as lab:
             lab.run(task, watch=fill)
         except LabError as error:
             print(error)
+
+def fill_again():
+    with suppress(OSError), (disk / "another program's file").open("ab", buffering=0) as file:
+        while True:
+            file.write(bytes(1024))
+
+# From here on the reserve is spent, and the other program takes whatever is freed.
+Queue(disk / "home").add(Job("id", str(disk / "home"), "Zebedee", kept.subject, 1, 0, 0, True, "", "", "failed"), [])
+fill_again()
 with Lab(disk / "home", workers=1) as lab:
     print(lab.get(kept).total, lab.store.usage().results)
+    delete = lab.store.delete
+    lab.store.delete = lambda *keys: (delete(*keys), fill_again())
     lab.delete(kept.subject)
+    print(lab.store.usage().results, len(lab.jobs()), shutil.disk_usage(disk).free, (disk / "home/reserve").exists())
     (disk / "another program's file").unlink()
     print(lab.run(running).total)
 """
@@ -101,7 +113,7 @@ def test_a_full_disk_says_so_harms_nothing_and_can_be_retried(tmp_path, step):
     done = subprocess.run(words, capture_output=True, text=True, timeout=120)
     too_large, filled_meanwhile, *afterwards = done.stdout.splitlines()
     assert too_large.startswith("The disk is full") and filled_meanwhile == too_large
-    assert (afterwards, done.stderr) == (["1 1", "1"], "")
+    assert (afterwards, done.stderr) == (["1 1", "0 0 0 False", "1"], "")
 
 
 def test_after_a_worker_and_then_the_server_are_killed_only_unfinished_tasks_run_again(tmp_path, step):
@@ -125,7 +137,7 @@ def test_after_a_worker_and_then_the_server_are_killed_only_unfinished_tasks_run
 
 @pytest.mark.parametrize("job_about", ["file", "a study"])
 def test_deleting_data_in_the_middle_of_a_job_leaves_nothing_behind(lab, step, job_about):
-    """A job about something else is not cancelled, so its running task does get to the point of saving."""
+    """The study's job is removed last, so its running task does get to the point of saving."""
     secret, kept = "Zebedee", step("kept")
     rows = step(f"{secret} rows", about="file", manner="refuses")
     model = step(f"{secret} model", about="file", after=(rows,), held=True, manner="deaf")
@@ -133,17 +145,19 @@ def test_deleting_data_in_the_middle_of_a_job_leaves_nothing_behind(lab, step, j
     lab.run(kept)
     with pytest.raises(LabError):
         lab.run(step(secret, about="file", manner="buggy"))
-    (lab.store.path(rows.key).parent / "half-written.npz").write_text(secret)
+    (lab.store.path(rows.key).parent / "half-written.part").write_text(secret)
     whole = [step("whole", about=job_about, after=(model,))]
     lab.submit(whole, f"Reading {secret}.csv")
     wait_until(model.traces)
     assert len(files_holding(lab.store.home, secret)) == 4
 
-    lab.delete("file")
+    (lab.delete if job_about == "file" else lab.store.delete_subjects)("file")
     model.release()
     wait_until(lambda: model.traces("ended"))
     if job_about != "file":
-        lab.forget(failure(lab, whole))
+        failure(lab, whole)
+        assert lab.store.keys(subject="file") == []
+        lab.delete("file")
     # A timing starts only when the last worker is done.
     lab.run(step("after the rest", Stopwatch))
     assert files_holding(lab.store.home, secret) == []

@@ -51,6 +51,12 @@ def test_a_field_added_later_is_stored_and_checked_like_any_other():
         After(limit=0)
 
 
+def test_a_second_kind_of_one_name_is_refused():
+    with pytest.raises(TypeError, match="already uses the name Inner"):
+        type("Inner", (Inner,), {"__module__": "elsewhere"})
+    assert task_module.KINDS["Inner"] is Inner
+
+
 def test_a_new_method_changes_the_keys_of_its_kind_and_of_tasks_that_hold_it(monkeypatch):
     monkeypatch.setattr(task_module, "_key", task_module._key.__wrapped__)
     tasks = Inner(), Outer(source=Inner())

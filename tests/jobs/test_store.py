@@ -2,12 +2,9 @@ import io
 import json
 import os
 import pickle
-import sqlite3
 import stat
-from contextlib import closing
 from pathlib import Path
 
-import diskcache
 import numpy as np
 import pytest
 
@@ -49,25 +46,15 @@ def test_only_the_owner_may_open_the_folder(tmp_path):
         assert stat.S_IMODE(Store(home).home.stat().st_mode) == 0o700
 
 
-def test_no_pickle_is_loaded_from_the_index_or_from_an_entry(store, step, tmp_path):
+def test_no_pickle_is_loaded_from_an_entry(store, step, tmp_path):
     proof = tmp_path / "unpickled"
-    for name in "abc":
+    for name in "ab":
         store.put(step(name), RESULT)
     with store.path(step("a").key).open("wb") as file:
         np.savez(file, task=np.array([Touches(proof)]))
     store.path(step("b").key).write_bytes(pickle.dumps(Touches(proof)))
-    with closing(sqlite3.connect(store.home / "results" / "cache.db", isolation_level=None)) as index:
-        payload = pickle.dumps(Touches(proof))
-        index.execute("UPDATE Cache SET mode = ?", [diskcache.core.MODE_PICKLE])
-        index.execute("UPDATE Cache SET filename = NULL, value = ? WHERE key = ?", [payload, step("c").key])
-        index.execute("INSERT INTO Cache (key, raw) VALUES (?, 0)", [payload])
-
-    assert [store.get(step(name)) for name in "abc"] == [None] * 3
-    assert len(store.keys()) == 1
+    assert [store.get(step(name)) for name in "ab"] == [None] * 2
     assert not proof.exists()
-    # The same folder does catch out diskcache as it comes.
-    list(diskcache.Cache(store.home / "results"))
-    assert proof.exists()
 
 
 def test_a_newer_format_is_refused_and_kept(store, step, monkeypatch):
@@ -77,7 +64,7 @@ def test_a_newer_format_is_refused_and_kept(store, step, monkeypatch):
     with pytest.raises(LabError, match="newer Epsilon Lab"):
         store.get(step("a"))
     assert step("a") in store
-    assert json.loads(np.load(store.path(step("a").key))["task"].tobytes())["format"] == 2
+    assert json.loads(np.load(store.path(step("a").key))["task"].tobytes())["format"] == packing.FORMAT_VERSION + 1
 
 
 def test_no_changed_bit_gives_a_wrong_result(step):
@@ -100,7 +87,7 @@ def test_no_changed_bit_gives_a_wrong_result(step):
 @pytest.mark.parametrize(
     "damage",
     [
-        Path.unlink,
+        lambda path: path.write_bytes(next(other for other in path.parent.iterdir() if other != path).read_bytes()),
         lambda path: os.truncate(path, 0),
         lambda path: os.truncate(path, 5000),
         lambda path: path.write_bytes(path.read_bytes().replace(b"(3000,)", b"(1000,)")),

@@ -3,26 +3,30 @@ import json
 import typing
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from epsilon_lab.engine import earlier
 from epsilon_lab.engine.attacks.details import ExposedRecords
 from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.local import ImageFile
 from epsilon_lab.engine.demo import transfer as demo_file
-from epsilon_lab.engine.demo.imports import WithImports
+from epsilon_lab.engine.demo.imports import with_imports
 from epsilon_lab.engine.demo.transfer import export_results, import_results, remove_imports
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import estimate_tasks, findings
 from epsilon_lab.engine.jobs.graph import survey
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import KINDS, InMemory
-from epsilon_lab.engine.tables.stored import delete_holding, holdings, saved_datasets
+from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored_data
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from support.command import Command
+from support.versions import raise_versions
 
 DIGITS = Describe(source=CATALOGUE["digits"].source)
 
@@ -77,7 +81,7 @@ def test_pages_find_on_another_machine_what_was_exported(here, there, experiment
     file = tmp_path / "results.json.gz"
     assert Command(here.store.home).json("export", file)["results"] == 4
     assert Command(there.store.home).json("import", file) == {"imported": 4}
-    shown = WithImports(there)
+    shown = with_imports(there)
     assert findings(shown, Experiment(data=shown[DIGITS])) == findings(here, experiment)
     assert shown.gave_imported and shown.seconds_for(estimate_tasks(experiment)) == 0
     # Commands and workers see none of it, and it is not passed on.
@@ -118,9 +122,9 @@ def test_own_tables_are_left_out_unless_asked_for(here, there, experiment, compu
     assert b"ayroll" not in gzip.decompress(usual.content)
 
     assert import_results(there, export_results(here, own=True).content) == 8
-    shown = WithImports(there)
+    shown = with_imports(there)
     assert saved_datasets(shown) == {"Payroll": table} and QuickAttack(experiment=own) in shown
-    delete_holding(shown, holdings(shown)[0])
+    delete_data(shown, stored_data(shown)[0])
     assert saved_datasets(shown) == {} and QuickAttack(experiment=own) not in shown
 
 
@@ -138,7 +142,7 @@ def test_results_of_a_data_file_are_found_where_the_file_is_absent(here, there, 
         content = export_results(here).content
     import_results(there, content)
     assert CATALOGUE["location"].source != source
-    card = WithImports(there)[Describe(source=CATALOGUE["location"].source)]
+    card = with_imports(there)[Describe(source=CATALOGUE["location"].source)]
     assert (card.source, card.fingerprint) == (CATALOGUE["location"].source, other.data.fingerprint)
 
 
@@ -149,7 +153,7 @@ def test_a_forged_file_cannot_steer_training(here, there, experiment):
 
     import_results(there, forged(here, change))
     there.put(DIGITS.source, here[DIGITS.source])
-    shown = WithImports(there)
+    shown = with_imports(there)
     with pytest.raises(InputError, match="other rows than this machine's"):
         shown.run(TrainModel(experiment=Experiment(data=shown[DIGITS])))
     assert there.store.keys(TrainModel) == [] and shown[DIGITS] == experiment.data
@@ -161,8 +165,14 @@ def test_work_on_an_honest_card_goes_ahead(here, there, experiment, computed):
     more = experiment.vary(seed=1)
     for task in (DIGITS.source, TrainModel(experiment=more)):
         there.put(task, computed[0].compute(task))
-    WithImports(there).wait([QuickAttack(experiment=more)], "Estimate")
+    with_imports(there).wait([QuickAttack(experiment=more)], "Estimate")
     assert DIGITS in there and QuickAttack(experiment=more) in there
+
+
+def also_resolved(entry, **fields):
+    entry["task"] |= fields
+    entry["resolved"] |= fields
+    entry["inner_methods"]["ImageFile"] = ImageFile.method_version
 
 
 PATH = {"kind": "ImageFile", "fields": {"path": "private.npz", "version": "dataset_location.tgz"}}
@@ -171,20 +181,79 @@ PATH = {"kind": "ImageFile", "fields": {"path": "private.npz", "version": "datas
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda bundle, _: bundle.update(version=2), "another version"),
-        (lambda bundle, _: bundle.update(method=0), "another version"),
+        (lambda bundle, _: bundle.update(version=3), "newer Epsilon Lab"),
+        (lambda _, entry: entry["QuickAttack"].update(method=99), "newer Epsilon Lab"),
+        (lambda _, entry: entry["QuickAttack"].update(method=0), "not a file made by"),
         (lambda bundle, _: bundle.update(format="other"), "not a file made by"),
         (lambda _, entry: entry["QuickAttack"].update(kind="TrainModel"), "not a file made by"),
         (lambda _, entry: entry["QuickAttack"].update(kind="Unheard"), "not a file made by"),
         (lambda _, entry: entry["QuickAttack"]["result"].update(members="many"), "not a file made by"),
         (lambda _, entry: entry["QuickAttack"]["task"]["experiment"]["data"].update(origin="../x"), "not a file"),
-        (lambda _, entry: entry["Describe"]["task"].update(source=PATH), "not a file made by"),
+        (lambda _, entry: also_resolved(entry["Describe"], source=PATH), "not a file made by"),
         (lambda _, entry: entry["Describe"]["task"].update(source=7), "not a file made by"),
     ],
 )
 def test_a_bad_entry_is_refused_and_nothing_is_stored(here, there, change, message):
     with pytest.raises(InputError, match=message):
         import_results(there, forged(here, change))
+    assert there.store.keys() == []
+
+
+@pytest.mark.parametrize("changed", ["method", "recipe"])
+def test_what_was_made_another_way_is_imported_to_read_but_never_shown_as_current(
+    here, there, experiment, changed, monkeypatch
+):
+    content, before = export_results(here).content, here.store.get_json(QuickAttack(experiment=experiment).key)
+    assert all(each["method"] == KINDS[each["kind"]].method_version for each in opened(content)["entries"])
+    raise_versions(monkeypatch, *[QuickAttack] * (changed == "method"))
+    if changed == "recipe":
+        recipe = Experiment.recipe.fget
+        monkeypatch.setattr(Experiment, "recipe", property(lambda self: recipe(self).replace(epochs=777)))
+    assert import_results(there, content) == 4
+    assert QuickAttack(experiment=experiment) not in with_imports(there) and DIGITS in with_imports(there)
+    attack = earlier.earlier_results(there.store, [experiment.data.origin])[0]
+    assert (attack.kind, attack.imported) == ("QuickAttack", True)
+    assert there.store.get_json(attack.key) == before
+    assert (remove_imports(there), there.store.keys()) == (4, [])
+
+
+FIELDS = "experiment settings epsilon data about title limits headline advantage value low table groups leakage outcome"
+NAMES = st.sampled_from(FIELDS.split())
+ATOMS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
+VALUES = st.recursive(ATOMS, lambda parts: st.lists(parts, max_size=2) | st.dictionaries(NAMES, parts), max_leaves=4)
+OBJECTS = st.dictionaries(NAMES, VALUES, max_size=4)
+
+
+def version_1(**entry):
+    return gzip.compress(json.dumps({"format": demo_file.FORMAT, "version": 1, "entries": [entry]}).encode())
+
+
+@given(st.sampled_from(["FullAttack", "Recommend", "Describe"]), OBJECTS, OBJECTS)
+def test_an_earlier_result_of_any_shape_can_be_listed_read_and_deleted(tmp_path_factory, kind, task, result):
+    lab = Lab(tmp_path_factory.getbasetemp() / "any shape")
+    import_results(lab, version_1(kind=kind, task=task, result=result))
+    (data,) = stored_data(lab)
+    (found,) = earlier.earlier_results(lab.store, data.subjects, steps=True)
+    stored = lab.store.get_json(found.key)
+    for lines in (found.origin(found.title), found.settings(), earlier.figures(stored), *earlier.table(stored)):
+        assert all(isinstance(text, str) for pair in lines.items() for text in pair)
+    delete_data(lab, data)
+    assert lab.store.keys() == []
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"kind": "TrainModel"},
+        {"kind": "../Recommend"},
+        {"task": {"experiment": {"origin": "../x"}}},
+        {"task": {"upload": {"digest": "../x"}}},
+        {"result": json.loads('{"a":' * 400 + "1" + "}" * 400)},
+    ],
+)
+def test_a_bad_earlier_entry_is_refused(there, entry):
+    with pytest.raises(InputError, match="not a file made by"):
+        import_results(there, version_1(**{"kind": "Recommend", "task": {}, "result": {}, **entry}))
     assert there.store.keys() == []
 
 

@@ -7,9 +7,10 @@ import streamlit as st
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import counted, listed, size_text
 from epsilon_lab.engine.tables.audit import AuditPredictions
-from epsilon_lab.engine.tables.stored import Holding, delete_holding, holdings, saved_datasets
+from epsilon_lab.engine.tables.stored import StoredData, delete_data, saved_datasets, stored_data
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.controls import own_data_choice
+from epsilon_lab.ui.data.earlier import earlier_section
 from epsilon_lab.ui.text import plain
 
 
@@ -17,14 +18,15 @@ def stored_view(lab: Lab) -> tuple[str, str]:
     """Draws the view, and returns the page's first sentence with its aside."""
     if deleted := st.session_state.pop("deleted", None):
         st.success(plain(f"Deleted {deleted} and everything derived from it."))
-    stored = holdings(lab)
-    files = [holding for holding in stored if holding.stored_at is not None]
-    others = [holding for holding in stored if holding.stored_at is None]
+    stored = stored_data(lab)
+    files = [data for data in stored if data.stored_at is not None]
+    others = [data for data in stored if data.stored_at is None]
     for heading, group in (("Your files", files), ("Other data and results", others)):
         if group:
             st.subheader(heading, anchor=False)
-        for holding in group:
-            _row(lab, holding)
+        for data in group:
+            _row(lab, data)
+    earlier_section(lab, stored)
     total = size_text(lab.store.usage().size)
     if not files:
         return "None of your files is stored.", f"Other data and results take {total}."
@@ -34,39 +36,39 @@ def stored_view(lab: Lab) -> tuple[str, str]:
     )
 
 
-def _row(lab: Lab, holding: Holding) -> None:
-    details = [size_text(holding.size)]
-    if holding.stored_at:
-        details.append(f"added {datetime.fromtimestamp(holding.stored_at):%d %b %Y, %H:%M}")
-    if holding.datasets:
-        details.append(f"listed as {listed(holding.datasets)}")
-    with st.container(horizontal=True, vertical_alignment="center", key=f"stored-{holding.id}"):
-        st.markdown(f"{plain(holding.name)}  \n:gray[{plain(' · '.join(details))}]", width="stretch")
-        if holding.stored_at:
-            view = "predictions" if lab.store.keys(AuditPredictions, holding.id) else "table"
-            opened = {"bring": view, view: holding.id}
-            st.button("Open", key=f"open-{holding.id}", on_click=choices.choose, kwargs=opened)
-        if st.button("Delete", key=f"delete-{holding.id}", icon=":material/delete:"):
-            _confirm(lab, holding)
+def _row(lab: Lab, data: StoredData) -> None:
+    details = [size_text(data.size)]
+    if data.stored_at:
+        details.append(f"added {datetime.fromtimestamp(data.stored_at):%d %b %Y, %H:%M}")
+    if data.datasets:
+        details.append(f"listed as {listed(data.datasets)}")
+    with st.container(horizontal=True, vertical_alignment="center", key=f"stored-{data.id}"):
+        st.markdown(f"{plain(data.name)}  \n:gray[{plain(' · '.join(details))}]", width="stretch")
+        if data.stored_at:
+            view = "predictions" if lab.store.keys(AuditPredictions, data.id) else "table"
+            opened = {"bring": view, view: data.id}
+            st.button("Open", key=f"open-{data.id}", on_click=choices.choose, kwargs=opened)
+        if st.button("Delete", key=f"delete-{data.id}", icon=":material/delete:"):
+            _confirm(lab, data)
 
 
 @st.dialog("Delete for good?")
-def _confirm(lab: Lab, holding: Holding) -> None:
-    what = "The stored copy of" if holding.stored_at is not None else "Everything stored for"
-    st.markdown(plain(f"{what} “{holding.name}” is removed from the disk, with every result derived from it."))
+def _confirm(lab: Lab, data: StoredData) -> None:
+    what = "The stored copy of" if data.stored_at is not None else "Everything stored for"
+    st.markdown(plain(f"{what} “{data.name}” is removed from the disk, with every result derived from it."))
     with st.container(horizontal=True):
         if st.button("Delete for good", type="primary"):
-            _delete(lab, holding)
+            _delete(lab, data)
             st.rerun()
         if st.button("Keep"):
             st.rerun()
 
 
-def _delete(lab: Lab, holding: Holding) -> None:
+def _delete(lab: Lab, data: StoredData) -> None:
     before = {own_data_choice(title): source for title, source in saved_datasets(lab).items()}
-    delete_holding(lab, holding)
+    delete_data(lab, data)
     if chosen := before.get(choices.get("data") or ""):
         # Numbered titles may have moved up.
         title = next((title for title, source in saved_datasets(lab).items() if source == chosen), None)
         choices.choose(**{"data": own_data_choice(title)} if title else {"data": None, "train_size": None})
-    st.session_state["deleted"] = holding.name
+    st.session_state["deleted"] = data.name
