@@ -11,7 +11,6 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Queue
 from epsilon_lab.engine.jobs.scheduler import Scheduler
 from epsilon_lab.engine.jobs.store import Store
-from epsilon_lab.engine.records import as_in_key
 from epsilon_lab.engine.tables.stored import clear_results, delete_data, stored_data
 from epsilon_lab.engine.tables.uploads import UploadReceipt, store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
@@ -99,4 +98,5 @@ def test_an_entry_says_what_it_is_and_which_recipe_it_followed(tmp_path):
     lab.put(model, Made())
     header = lab.store.get_header(model.key)
     assert (header.key, header.kind, header.method) == (model.key, "TrainModel", TrainModel.method_version)
-    assert as_in_key(model.experiment.recipe) in header.resolved["experiment"]
+    (_, stored), recipe = header.resolved["experiment"], model.experiment.recipe.model_dump(mode="json")
+    assert all(stored[name] == recipe[name] for name in ("hidden", "epochs", "batch_size", "optimiser", "privacy"))

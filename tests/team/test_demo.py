@@ -207,8 +207,7 @@ def test_what_was_made_another_way_is_imported_to_read_but_never_shown_as_curren
     assert all(each["method"] == KINDS[each["kind"]].method_version for each in opened(content)["entries"])
     raise_versions(monkeypatch, *[QuickAttack] * (changed == "method"))
     if changed == "recipe":
-        recipe = Experiment.recipe.fget
-        monkeypatch.setattr(Experiment, "recipe", property(lambda self: recipe(self).replace(epochs=777)))
+        monkeypatch.setattr("epsilon_lab.engine.training.recipes.DEFAULT_TRAIN_SIZE", 50)
     assert import_results(there, content) == 4
     assert QuickAttack(experiment=experiment) not in with_imports(there) and DIGITS in with_imports(there)
     attack = earlier.earlier_results(there.store, [experiment.data.origin])[0]

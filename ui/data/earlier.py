@@ -17,9 +17,8 @@ def earlier_section(lab: Lab, stored: list[StoredData]) -> None:
     if not found:
         return
     st.subheader("Results of earlier methods", anchor=False)
-    st.caption(
-        f"{counted(len(found), 'result')} from before an upgrade. No other page uses them. Each goes with its data."
-    )
+    count = counted(len(found), "result")
+    st.caption(f"{count} from before an upgrade. No other page uses them. Deleting the data deletes them.")
     numbered = enumerate(found.items(), 1)
     titles = {key: f"{number}. {name} · {each.title} · {each.date}" for number, (key, (name, each)) in numbered}
     with st.container(key="earlier"):
