@@ -26,8 +26,10 @@ def pieces_for(architecture: Architecture, plan: Plan | Schedule, *, plain: bool
         values = values * schedule.batch_size // (groups or schedule.batch_size) + architecture.parameters
     widest = min(max(_VALUES_PER_PIECE // values, 1), _WIDEST)
     units = groups or schedule.batch_size
-    spread = math.sqrt(units * (1 - schedule.rate)) if isinstance(plan, Plan) and not groups else 0
+    varies = isinstance(plan, Plan) and not groups
+    spread = math.sqrt(units * (1 - schedule.rate)) if varies else 0
     if units + 2 * spread <= widest:
-        return Pieces(math.ceil(units + 0.6 * spread), math.ceil(1.2 * spread))
+        # Even at a rate of 1 there must be a further piece, or one more person would displace another.
+        return Pieces(math.ceil(units + 0.6 * spread), max(math.ceil(1.2 * spread), int(varies)))
     most = units + 1.5 * spread
     return Pieces(0, math.ceil(most / math.ceil(most / widest)))

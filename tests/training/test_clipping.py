@@ -84,6 +84,12 @@ def test_a_batch_of_any_size_is_summed_whole_and_divided_by_the_expected_size(mi
         assert moved == pytest.approx(expected, abs=1e-6)
 
 
+def test_one_more_person_displaces_nobody_when_everyone_is_in_each_batch():
+    network, (x, y) = random_network(TWO_LAYERS), rows_for(TWO_LAYERS, 9)
+    expected = slow_sum(network, x, y, np.arange(9)[:, None], 0.3) / 8
+    assert stepper(network, x, y, plan(8, 8, clip=0.3))() == pytest.approx(expected, abs=1e-6)
+
+
 @given(st.floats(-6, 6), st.floats(-4, 2), st.integers(0, 99))
 def test_no_row_adds_more_than_the_clip_norm(log_size, log_clip, seed):
     x = np.random.default_rng(seed).uniform(-1, 1, (1, 5)).astype(np.float32) * np.float32(10**log_size)
