@@ -17,10 +17,10 @@ from epsilon_lab.engine.training.trees import TREES, Trees
 class Boosting(Trees):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
         trees_per_round = len(data.classes) if len(data.classes) > 2 else 1
-        return 0.2 + 2e-7 * training_rows(recipe, data) * math.prod(data.input_shape) * trees_per_round
+        return 0.2 + 6e-8 * training_rows(recipe, data) * math.prod(data.input_shape) * trees_per_round
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        return 250_000_000 + training_rows(recipe, data) * (8 * math.prod(data.input_shape) + 16 * len(data.classes))
+        return 250_000_000 + training_rows(recipe, data) * (4 * math.prod(data.input_shape) + 16 * len(data.classes))
 
     def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:
         import xgboost

@@ -16,11 +16,11 @@ from epsilon_lab.engine.training.trees import LEAST_PROBABILITY, TREES, Trees
 
 class Forest(Trees):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
-        return 0.2 + 2e-5 * training_rows(recipe, data) * math.sqrt(math.prod(data.input_shape))
+        return 0.2 + 1.2e-5 * training_rows(recipe, data) * math.sqrt(math.prod(data.input_shape))
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         """A tree has up to about one node for each row, and each node a share for every class."""
-        per_row = 4 * math.prod(data.input_shape) + TREES * 100 + 10 * (64 + 8 * len(data.classes))
+        per_row = 4 * math.prod(data.input_shape) + TREES * (100 + 8 * len(data.classes))
         return 200_000_000 + training_rows(recipe, data) * per_row
 
     def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:

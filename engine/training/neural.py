@@ -22,7 +22,7 @@ from epsilon_lab.engine.training.setting_fields import SettingFields
 SMALLEST_CNN_IMAGE = 14
 _FEWEST_STEPS_WITHOUT_DP = 1000
 _SECONDS_PER_MULTIPLICATION, _SECONDS_PER_ROW, _SECONDS_PER_PARAMETER = 6e-11, 5e-7, 3e-9
-_BYTES_FOR_TENSORFLOW, _BYTES_PER_PARAMETER = 600_000_000, 50
+_BYTES_FOR_TENSORFLOW, _BYTES_PER_PARAMETER = 900_000_000, 50
 
 _DP_SETTINGS = frozenset({"epsilon", "delta", "clip", "microbatches"})
 _WITHOUT_HIDDEN = _DP_SETTINGS | {"recipe", "epochs", "batch_size", "l2", "dropout", "balance"}

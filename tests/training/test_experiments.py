@@ -122,6 +122,15 @@ def test_what_runs_is_what_was_accounted_for(memory, monkeypatch):
     assert encoder["noise_multiplier"] ** -2 + count_noise**-2 == pytest.approx(budget.statistics_noise**-2)
 
 
+def test_a_budget_for_another_run_is_refused(memory):
+    experiment = on(memory, model="linear")
+    budget, data, rows = memory.compute(experiment.calibration), memory[Blobs()], np.arange(300)
+    fewer_steps = budget.replace(schedule=budget.schedule.replace(steps=1))
+    for wrong in ((rows, None), (rows, fewer_steps), (rows, budget.replace(statistics_noise=None)), (rows[1:], budget)):
+        with pytest.raises(ValueError, match="The budget"):
+            pipeline.fit(experiment.recipe, data, *wrong)
+
+
 def test_class_counts_are_noised():
     weights = pipeline.class_weights(np.arange(400_000) % 2000, 2000, 10, stream())
     assert (200 / weights).std() == pytest.approx(10, rel=0.05)

@@ -2,6 +2,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
+import streamlit as st
 
 from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.cli.options import ExperimentOptions, TrainingOptions
@@ -15,6 +16,7 @@ from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.utility import MeasureUtility
+from epsilon_lab.ui import choices, controls
 from support.made_up_data import Blobs
 
 A_VALUE = {"hidden": [8], "recipe": "classic", "epsilon": "2", "delta": 1e-6, "clip": 2, "epochs": 3, "batch_size": 9}
@@ -84,6 +86,17 @@ def test_every_option_changes_the_recipe_or_is_refused_by_name(model, card):
 def test_a_forest_refuses_zero_too_and_exits_as_bad_input_does(command):
     refusal = command.refused("estimate", "digits", "--model", "forest", "--l2", 0, "--balance", "--epochs", 3)
     assert "does not use --epochs or --l2 or --balance" in refusal
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+def test_the_pages_offer_and_send_just_the_settings_that_the_model_uses(model, monkeypatch):
+    family, drawn = FAMILIES[model], set()
+    address = {name: str(value).strip("[]") for name, value in {**A_VALUE, "model": model}.items()}
+    monkeypatch.setattr(st, "session_state", {"choices": address})
+    monkeypatch.setattr(choices, "showing", lambda widget, *_: drawn.add(widget.removeprefix("exact-")) or {})
+    sent = controls.settings_controls(controls.DataChoice("Blobs", Blobs(), family.images), hide=())
+    assert drawn == {name for name in Settings.model_fields if family.takes(name)}
+    assert sent == Settings.from_user(model=model, **{name: A_VALUE[name] for name in drawn - {"model"}})
 
 
 @pytest.mark.parametrize("model", ["forest", "xgboost"])
