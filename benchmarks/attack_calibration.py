@@ -1,6 +1,7 @@
-"""False alarms, interval coverage and a planted class, on made-up outputs of 100 classes with 200 rows each.
+"""False alarms, interval coverage and a planted class, on made-up outputs of 20,000 rows.
 
-python benchmarks/attack_calibration.py [--trials 200] [--shadows 8] [--rows-per-person 1] [--planted 1.5]
+python benchmarks/attack_calibration.py [--trials 200] [--shadows 8] [--planted 1.5]
+    [--rows-per-person 1] [--unequal-people] [--unequal-mixes] [--classes 100]
 
 With --shadows 0 only the attacks that need no shadows run.
 """
@@ -13,23 +14,26 @@ from pathlib import Path
 import numpy as np
 
 from epsilon_lab.engine.attacks.combined import rehearse
+from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import assess, attack_outputs
-from epsilon_lab.engine.attacks.reference import Evidence, lira_scores, rmia_scores
-from epsilon_lab.engine.attacks.results import ATTACKS, Leakage, Scores
+from epsilon_lab.engine.attacks.limits import judge
+from epsilon_lab.engine.attacks.reference import lira_scores, rmia_scores
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import Leakage, Scores
 from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.measures.logits import log_odds
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.model_outputs import World
 
-CLASSES, ROWS = 100, 20_000
+ROWS, PLANTED_CLASS = 20_000, 1
 TARGETS_PER_WORLD = 100  # They share one set of shadows, so attack models are trained once for all of them.
 
 
 def run(trials: int, shadow_count: int, seed: int, **world_options: object) -> list[Leakage]:
     found = []
     for start in range(0, trials, TARGETS_PER_WORLD):
-        world = World([seed, start], CLASSES, ROWS, **world_options)
+        world = World([seed, start], rows=ROWS, **world_options)
         targets = [world.model() for _ in range(min(TARGETS_PER_WORLD, trials - start))]
         if not shadow_count:
             found += [attack_outputs(target, world.names) for target in targets]
@@ -42,7 +46,10 @@ def run(trials: int, shadow_count: int, seed: int, **world_options: object) -> l
             evidence = evidence._replace(target=evidence.target._replace(odds=log_odds(target.logits, target.labels)))
             scores = {"shokri": own, "lira": lira_scores(evidence), "rmia": rmia_scores(evidence)}
             scores["combined"] = combined(evidence.target)
-            found.append(assess(target, world.names, ATTACKS, {n: Scores(target=s) for n, s in scores.items()}))
+            scores = {name: Scores(target=each) for name, each in scores.items()}
+            found.append(
+                assess(target, world.names, list(ATTACKS), scores, extent="full", within_classes=world.unequal_mixes)
+            )
     return found
 
 
@@ -66,18 +73,22 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--shadows", type=int, default=8)
     parser.add_argument("--rows-per-person", type=int, default=1)
+    parser.add_argument("--unequal-people", action="store_true", help="one has half the rows, most have one or two")
+    parser.add_argument("--unequal-mixes", action="store_true", help="members have more rows in the easy classes")
+    parser.add_argument("--classes", type=int, default=100)
     parser.add_argument("--planted", type=float, default=1.5, help="what members of one class gain in their logit")
-    options = parser.parse_args()
+    world = vars(parser.parse_args())
+    trials, shadows, planted = (world.pop(name) for name in ("trials", "shadows", "planted"))
 
-    found = run(options.trials, options.shadows, 0, rows_per_person=options.rows_per_person)
-    print(f"No leak: reported in {sum(one.leak_detected for one in found)} of {len(found)} trials. Coverage:")
+    found = run(trials, shadows, 0, **world)
+    print(f"No leak: reported in {sum(one.leak_detected for one in found)} of {len(found)} trials.")
+    print(f"Called over a limit of 1 point in {sum(judge(0.01, one).status == 'over' for one in found)}. Coverage:")
     print_coverage(found)
 
-    boost = np.where(np.arange(CLASSES) == 37, options.planted, 0.0)
-    found = run(options.trials // 10, options.shadows, 1, boost=boost, rows_per_person=options.rows_per_person)
-    flagged = [one.headline.exposed_classes for one in found]
-    print(f"Planted class: found in {sum('class 37' in names for names in flagged)} of {len(found)} trials;", end=" ")
-    print(f"another class flagged in {sum(bool(set(names) - {'class 37'}) for names in flagged)}.")
+    found = run(trials // 10, shadows, 1, boost=planted * (np.arange(world["classes"]) == PLANTED_CLASS), **world)
+    flagged, name = [set(one.headline.exposed_classes) for one in found], f"class {PLANTED_CLASS}"
+    print(f"Planted class: found in {sum(name in names for names in flagged)} of {len(found)} trials;", end=" ")
+    print(f"another class flagged in {sum(bool(names - {name}) for names in flagged)}.")
 
 
 if __name__ == "__main__":

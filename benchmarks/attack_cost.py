@@ -15,9 +15,11 @@ import xgboost  # noqa: F401  Warm workers have imported these.
 
 from epsilon_lab.engine.attacks import shokri_networks  # noqa: F401
 from epsilon_lab.engine.attacks.combined import combined_scores
+from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import assess
-from epsilon_lab.engine.attacks.reference import Evidence, lira_scores, rmia_scores
-from epsilon_lab.engine.attacks.results import ATTACKS, Scores
+from epsilon_lab.engine.attacks.reference import lira_scores, rmia_scores
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import Scores
 from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
 from epsilon_lab.engine.training.outputs import Outputs
@@ -49,7 +51,7 @@ def main() -> None:
         """The same two over and over: the cost is the same, and making more would be counted in it."""
         return (twins[number % 2] for number in range(DEFAULT_SHADOWS))
 
-    timed("k-means estimate", lambda: assess(target, world.names, ["kmeans"]))
+    timed("k-means estimate", lambda: assess(target, world.names, ["kmeans"], extent="quick"))
     scores = {}
     for name, attack in (("lira", lira_scores), ("rmia", rmia_scores), ("combined", combined_scores)):
         scores[name] = timed(name, lambda attack=attack: attack(Evidence.gather(target, shadows())))
@@ -57,7 +59,7 @@ def main() -> None:
         "shokri", lambda: shokri_scores(shadows(), [target], shadow_count=DEFAULT_SHADOWS, published=options.published)
     )
     stored = {name: Scores(target=values) for name, values in scores.items()}
-    timed("Intervals and tests", lambda: assess(target, world.names, ATTACKS, stored))
+    timed("Intervals and tests", lambda: assess(target, world.names, list(ATTACKS), stored, extent="full"))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import argparse
 
 from attack_kmeans import experiment_on
 
-from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, ShokriScores
+from epsilon_lab.engine.attacks.shokri_tasks import ShokriScores
+from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.measures.ranking import auc
 from epsilon_lab.engine.training.experiment import TrainModel

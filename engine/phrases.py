@@ -17,6 +17,7 @@ MODEL_TITLES = {
     "xgboost": "XGBoost (no DP)",
 }
 NO_DP = "No DP"
+GAIN = "gain over guessing"  # What "kept" is a share of.
 NOT_MEASURABLE = "not measurable"
 
 

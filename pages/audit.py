@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from epsilon_lab.engine.attacks.details import with_groups
 from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, stages
 from epsilon_lab.engine.explore.findings import findings
@@ -21,7 +22,7 @@ from epsilon_lab.ui.text import answer, plain
 def draw(lab: Lab) -> None:
     if (experiment := experiment_controls(lab)) is None:
         return
-    top = st.container()
+    top = st.empty()
     quick, *with_shadows = stages(experiment)
     finished = follow(
         lab, [quick], "Training the model", key="audit-model", button="Train the model", priority=Priority.QUICK
@@ -46,7 +47,9 @@ def draw(lab: Lab) -> None:
     with right:
         canary_section(lab, experiment)
     if finished:
-        groups_section(lab, experiment, leakage)
+        if (breakdown := groups_section(lab, experiment, leakage)) and breakdown.worst:
+            with top:
+                answer(leakage_sentence(with_groups(leakage, breakdown), without_dp), context)
         records_section(lab, experiment, leakage)
     st.caption(plain(experiment.data.about.credit))
 

@@ -11,6 +11,7 @@ from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.decide import sections
 from epsilon_lab.ui.decide.pins import pins_section
 from epsilon_lab.ui.decide.report import report_section
+from epsilon_lab.ui.group_choice import group_choice
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer
@@ -23,15 +24,18 @@ def draw(lab: Lab) -> None:
     asking, showing = st.columns([5, 7], gap="large")
     with asking:
         limits = sections.limit_controls()
-        search = Recommend.of(experiment, limits)
+        groups = group_choice("groups", "Groups that must each meet the leakage limit", experiment.data.groupings)
+        search = Recommend.of(experiment, limits, groups=groups)
         follow(lab, [search], "Searching", key="search", button="Find my ε", start="on click")
+        accept = sections.accepted(search)
         if found := lab.get(search):
+            found = found.accepting(accept)
             sections.result_section(lab, search, found)
     with top.container():
         answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(experiment))
     with showing:
         sections.search_section(lab, search, found)
-    report = found and report_section(lab, Brief(search.experiment, limits))
+    report = found and report_section(lab, Brief(search.experiment, limits, groups=groups, accept=accept))
     if report and report.decision.in_doubt:
         with top.container():
             answer(report.decision.headline, setting(experiment))

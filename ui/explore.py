@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from epsilon_lab.engine.attacks.results import TITLES, Leakage
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
 from epsilon_lab.engine.jobs.lab import Lab
@@ -55,9 +56,11 @@ def leakage_tile(title: str, term: str, leakage: Leakage | None, *, coming: bool
         figure_tile(title, term, _PENDING if coming else "Not run")
         return
     advantage = leakage.headline.advantage
-    verdict = "Leak detected" if leakage.leak_detected else "No leak detected"
+    verdict = status(leakage)
     if shokri := leakage.attacks.get("shokri"):
         verdict += f"; Shokri {points(shokri.advantage.value)}"
+    if leakage.extent == "partial":
+        title, verdict = EXTENT_TITLES["partial"], f"{verdict} with {leakage.shadows} shadows"
     span = f"Between {points(advantage.low)} and {points(advantage.high)}"
     figure_tile(title, term, f"{points(advantage.value)} points", span, verdict)
 
@@ -98,7 +101,7 @@ def per_class_section(found: Findings) -> None:
         st.caption("This appears when the model is trained.")
         return
     attack = found.leakage.headline
-    st.caption(plain(f"{per_class_sentence(attack)} Attack: {TITLES[attack.name]}."))
+    st.caption(plain(f"{EXTENT_TITLES[found.leakage.extent]}. {per_class_sentence(attack)}"))
     colour = figures.ATTACK if found.attack else figures.ESTIMATE
     figures.show(per_class_figure(attack, colour), per_class_rows(attack.per_class), key="per-class")
 

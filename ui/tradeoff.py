@@ -1,16 +1,24 @@
 """The trade-off across epsilon, as two plots on one axis: what the model is worth, and what it leaks."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
 
-from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.results import Extent
+from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, WITH_RANGE, epsilon_position, interval_cells
+
+_MARKS: dict[Extent, tuple[str, str]] = {
+    "quick": (figures.ESTIMATE, "circle"),
+    "full": (figures.ATTACK, "diamond"),
+    "partial": (figures.ATTACK, "diamond-open"),
+}
 
 
 def utility_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
@@ -33,8 +41,8 @@ def leakage_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
         figures.add_chance_across_epsilon(plot, chance)
     bounded = sorted((epsilon_position(run.epsilon), run.budget.advantage_ceiling) for run in runs if run.budget)
     figures.add_ceiling(plot, [position for position, _ in bounded], [100 * ceiling for _, ceiling in bounded])
-    _measured(plot, runs, lambda run: _advantage(run.estimate), "Quick estimate", figures.ESTIMATE)
-    _measured(plot, runs, lambda run: _advantage(run.attack), "Full attack", figures.ATTACK, "diamond")
+    for extent, (colour, symbol) in _MARKS.items():
+        _measured(plot, runs, partial(advantage_by, extent), EXTENT_TITLES[extent], colour, symbol)
     # The ceiling soon reaches 100, which would flatten what was measured. It runs off the top instead.
     at_chosen = [run.budget.advantage_ceiling for run in runs if run.budget and run.epsilon == chosen]
     top = min(115 * max([0.2, *at_chosen, *(attack.advantage.high for attack in found)]), 103)
@@ -51,15 +59,19 @@ def tradeoff_rows(runs: Sequence[Findings]) -> list[dict[str, Any]]:
             **interval_cells("AUC", run.utility and run.utility.auc),
             **interval_cells("Share kept", run.utility and run.utility.kept),
             "Ceiling": run.budget and run.budget.advantage_ceiling,
-            **interval_cells("Quick estimate", _advantage(run.estimate)),
-            **interval_cells("Full attack", _advantage(run.attack)),
+            **{
+                column: cell
+                for extent in _MARKS
+                for column, cell in interval_cells(EXTENT_TITLES[extent], advantage_by(extent, run)).items()
+            },
         }
         for run in _in_order(runs)
     ]
 
 
-def _advantage(leakage: Leakage | None) -> Interval | None:
-    return leakage and leakage.headline.advantage
+def advantage_by(extent: Extent, run: Findings) -> Interval | None:
+    found = (each for each in (run.estimate, run.attack) if each and each.extent == extent)
+    return next((each.headline.advantage for each in found), None)
 
 
 def _in_order(runs: Sequence[Findings]) -> list[Findings]:

@@ -1,4 +1,4 @@
-"""What an attack scores by luck: its advantage if membership were shuffled among the same rows."""
+"""What an attack scores by luck: its advantage if membership were shuffled among the same people."""
 
 import math
 from collections.abc import Sequence
@@ -6,24 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.arrays import Codes, Flags, Floats
-from epsilon_lab.engine.measures.intervals import design_effect
+from epsilon_lab.engine.arrays import Flags, Floats
+from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.measures.ranking import ranks
 
 _ROUNDING = 1e-9
 
 
-class Luck(NamedTuple):
-    """The hypergeometric law of the advantage. With people, the rows count for fewer by their design effect."""
+class ChanceLaw(NamedTuple):
+    """The hypergeometric law of the advantage, on as many independent rows as each side is worth."""
 
     advantages: Floats  # Ascending.
     at_least: Floats  # The chance of that advantage or more, then a last 0.
 
     @classmethod
-    def of(cls, flagged: Flags, member: Flags, people: Codes | None) -> "Luck":
-        effect = design_effect(flagged, people)
-        members, others = (max(round(np.count_nonzero(side) / effect), 1) for side in (member, ~member))
-        picks = round(np.count_nonzero(flagged) / len(flagged) * (members + others))
+    def of(cls, flagged: Flags, sides: Sides) -> "ChanceLaw":
+        share = np.average(flagged, weights=sides.weights)
+        members, others = (max(round(size), 1) for size in _sizes(flagged - share, sides))
+        tpr, fpr = sides.members.mean(flagged[sides.member]), sides.others.mean(flagged[~sides.member])
+        picks = round(tpr * members + fpr * others)
         hits = np.arange(max(picks - others, 0), min(picks, members) + 1.0)
         k = hits[:-1]
         steps = np.log((members - k) * (picks - k) / ((k + 1) * (others - picks + k + 1)))
@@ -35,29 +36,28 @@ class Luck(NamedTuple):
     def p_value(self, advantage: float) -> float:
         return float(self.at_least[max(int(np.searchsorted(self.advantages, advantage + _ROUNDING)) - 1, 0)])
 
-    def band(self) -> float:
-        """The 95th percentile."""
-        return float(self.advantages[np.argmax(self.at_least[1:] <= 0.05)])
+
+def chance_band(laws: Sequence[ChanceLaw]) -> float:
+    """The 95th percentile of the largest of these advantages, if independent. Attacks that agree stay lower."""
+    advantages = np.concatenate([law.advantages for law in laws])
+    # Lowering the band past one possible advantage multiplies the chance that none is above it by one factor.
+    factors = np.concatenate([np.diff(-np.log1p(-law.at_least.clip(max=1 - _ROUNDING))) for law in laws])
+    descending = np.argsort(-advantages)
+    return float(advantages[descending[np.argmax(np.cumsum(factors[descending]) < math.log(0.95))]])
 
 
-def band_of_largest(classes: Sequence[Luck]) -> float:
-    """The 95th percentile of the largest advantage among independent classes."""
-    floor = max(luck.band() for luck in classes)
-    candidates = np.unique(np.concatenate([luck.advantages[luck.at_least[:-1] > 1e-9] for luck in classes]))
-    candidates = candidates[candidates >= floor]
-    none_above = np.ones(len(candidates))
-    for luck in classes:
-        none_above *= 1 - luck.at_least[np.searchsorted(luck.advantages, candidates + _ROUNDING)]
-    return float(candidates[np.argmax(none_above >= 0.95)])
-
-
-def rank_p_value(scores: Floats, member: Flags, people: Codes | None) -> float:
+def rank_p_value(scores: Floats, sides: Sides) -> float:
     """Mann and Whitney's test that members score higher. It needs no threshold, so a badly placed one hides nothing."""
-    centred = ranks(scores) - 0.5
-    share, rows = member.mean(), len(member)
-    variance = share * (1 - share) * (centred @ centred) * rows / (rows - 1) * design_effect(centred, people)
-    if variance < _ROUNDING:
+    centred, rows = ranks(scores, sides.weights) - 0.5, len(scores)
+    per_row = sum(1 / size for size in _sizes(centred, sides))
+    spread = np.average(centred**2, weights=sides.weights) * rows / (rows - 1)
+    if spread < _ROUNDING:
         return 1.0
+    lead = sides.members.mean(centred[sides.member]) - sides.others.mean(centred[~sides.member])
     # Heavy ties leave a few rows to decide, where the normal law is too generous: discount the largest single step.
-    excess = centred[member].sum() - np.diff(np.unique(centred)).max()
-    return math.erfc(excess / math.sqrt(2 * variance)) / 2
+    lead -= np.diff(np.unique(centred)).max() * per_row
+    return math.erfc(lead / math.sqrt(2 * spread * per_row)) / 2
+
+
+def _sizes(residuals: Floats, sides: Sides) -> tuple[float, float]:
+    return sides.members.size(residuals[sides.member]), sides.others.size(residuals[~sides.member])

@@ -5,10 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Floats
-from epsilon_lab.engine.attacks.reference import Case, Evidence, rmia_log_ratio
+from epsilon_lab.engine.attacks.attack import Attack
+from epsilon_lab.engine.attacks.evidence import Case, Evidence
+from epsilon_lab.engine.attacks.reference import rmia_log_ratio
 from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.training.experiment import Experiment
 
 _MOST_ROWS = 200_000
+_FEWEST_SHARED_ROWS = 50
 _TREES = 45
 _BINS = {"max_bin": 128, "nthread": 1}
 _BOOSTING = {"objective": "binary:logistic", "max_depth": 4, "eta": 0.25, "min_child_weight": 10, **_BINS}
@@ -51,3 +55,23 @@ def _drift(excess: Floats, usual: Floats, weights: Floats, labels: Codes) -> Flo
 
     centred = usual - class_mean(usual)
     return class_mean(excess) + centred * class_mean(centred * excess) / (class_mean(centred**2) + 1e-9)
+
+
+def _obstacle(experiment: Experiment, shadows: int) -> str:
+    if experiment.recipe.design == "disjoint":
+        size = experiment.recipe.train_size
+        held_out_elsewhere = 1 - (1 - size / (experiment.data.units - 2 * size)) ** (shadows - 1)
+        if 2 * size * shadows * held_out_elsewhere < _FEWEST_SHARED_ROWS:
+            return "The shadow models have too few rows in common to learn from. Choose the paired design."
+    return ""
+
+
+COMBINED = Attack(
+    "combined",
+    "Combined",
+    "Lets each shadow model play the target, and learns to weigh all the signs that LiRA and RMIA use.",
+    from_evidence=combined_scores,
+    fewest_shadows=4,
+    obstacle=_obstacle,
+    seconds=2.0,
+)

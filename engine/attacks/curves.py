@@ -1,58 +1,83 @@
 """What can be read from an attack's scores without choosing a threshold."""
 
 import math
-from typing import Any
+from statistics import NormalDist
 
 import numpy as np
 
-from epsilon_lab.engine.arrays import Codes, Flags, Floats
+from epsilon_lab.engine.arrays import Flags, Floats
 from epsilon_lab.engine.attacks.results import Histogram, Roc
-from epsilon_lab.engine.measures.intervals import Z, among, design_effect, rate, units
+from epsilon_lab.engine.attacks.sides import Sides
+from epsilon_lab.engine.measures.intervals import Z
 from epsilon_lab.engine.measures.logits import LARGEST_LOGIT
-from epsilon_lab.engine.measures.ranking import auc
 from epsilon_lab.engine.records import Interval
 
 _ROC_POINTS, _BINS = 120, 40
+_ROUNDING = 1e-9
 
 
-def curve_fields(scores: Floats, member: Flags, people: Codes | None) -> dict[str, Any]:
-    """The fields of `AttackResult` that only scored attacks have."""
-    return {
-        "auc": auc(scores, member, people),
-        "tpr_at_1pct_fpr": tpr_at(0.01, scores, member, people),
-        "tpr_at_01pct_fpr": tpr_at(0.001, scores, member, people),
-        "roc": roc(scores, member),
-        "histogram": histogram(scores, member),
-    }
+class Curve:
+    """The share of members found, for each share of non-members that may be flagged."""
 
+    def __init__(self, scores: Floats, sides: Sides) -> None:
+        self._sides, self._of_members, self._of_others = sides, scores[sides.member], scores[~sides.member]
+        order = np.argsort(-self._of_others)
+        self._descending = self._of_others[order]
+        self._share_down_to = np.cumsum(sides.others.weights[order]) / sides.others.weights.sum()
 
-def tpr_at(fpr: float, scores: Floats, member: Flags, people: Codes | None) -> Interval | None:
-    """The share of members found with at most that share of non-members flagged; None if that is under one of them.
+    def found_at(self, fpr: float) -> Interval | None:
+        """None if that rate is under one non-member. The interval allows for a threshold that rests on a handful."""
+        if self._sides.others.size() * fpr < 1 - _ROUNDING:
+            return None
+        tpr, size = self._sides.members.rate(self._flags(fpr)).interval(), self._size_at(fpr)
+        spread = Z * math.sqrt(fpr / size)
+        strict = self._sides.members.mean(self._flags(fpr - spread)) if fpr >= spread else 0.0
+        lenient = self._sides.members.mean(self._flags(fpr + spread + 1 / size))
+        return Interval(
+            value=tpr.value,
+            low=max(tpr.value - math.hypot(tpr.value - tpr.low, tpr.value - strict), 0),
+            high=min(tpr.value + math.hypot(tpr.high - tpr.value, lenient - tpr.value), 1),
+        )
 
-    The interval allows for the threshold too, which rests on a handful of non-members.
-    """
-    others, found = np.sort(scores[~member])[::-1], scores[member]
-    if units(len(others), among(people, ~member)) * fpr < 1:
-        return None
-    allowed = math.floor(len(others) * fpr + 1e-9)
-    tpr = rate(found > others[allowed], among(people, member))
-    spread = Z * math.sqrt(allowed * design_effect(scores[~member] >= others[allowed], among(people, ~member)))
-    fewest, most = math.floor(allowed - spread), min(math.ceil(allowed + spread), len(others) - 1)
-    strict = float(np.mean(found > others[fewest])) if fewest >= 0 else 0.0
-    lenient = float(np.mean(found > others[most]))
-    return Interval(
-        value=tpr.value,
-        low=max(tpr.value - math.hypot(tpr.value - tpr.low, tpr.value - strict), 0),
-        high=min(tpr.value + math.hypot(tpr.high - tpr.value, lenient - tpr.value), 1),
-    )
+    def gaussian_advantage(self, fpr: float, risk: float) -> float:
+        """The least advantage of a Gaussian trade-off curve that finds as many members there, but for that risk.
 
+        Such a curve has tpr = Φ(Φ⁻¹(fpr) + μ), and its advantage is 2Φ(μ/2) − 1.
+        """
+        from scipy.special import betaincinv
 
-def roc(scores: Floats, member: Flags) -> Roc:
-    others, found = np.sort(scores[~member]), np.sort(scores[member])
-    places = np.geomspace(1, len(others), _ROC_POINTS).round().astype(int)
-    thresholds = np.unique(others[-places])[::-1]
-    fpr, tpr = (1 - np.searchsorted(side, thresholds, side="right") / len(side) for side in (others, found))
-    return Roc(fpr=(*fpr.round(9).tolist(), 1.0), tpr=(*tpr.round(9).tolist(), 1.0))
+        tpr, size = self._sides.members.rate(self._flags(fpr)), self._size_at(fpr)
+        if tpr.share <= fpr:
+            return 0.0
+        hits, misses = tpr.share * tpr.size, (1 - tpr.share) * tpr.size
+        # Clopper and Pearson's exact bounds, since the counts are small. A threshold that k of n non-members pass
+        # is passed by (k + 1) / n of all others.
+        tpr_low, fpr_high = betaincinv(hits, misses + 1, risk), betaincinv(fpr * size + 1, (1 - fpr) * size, 1 - risk)
+        found, found_low, wrong, wrong_high = (
+            NormalDist().inv_cdf(min(max(rate, _ROUNDING), 1 - _ROUNDING))
+            for rate in (min(tpr.share, 1 - 0.5 / tpr.size), tpr_low, fpr + 1 / size, fpr_high)
+        )
+        shift = found - wrong - math.hypot(found - found_low, wrong_high - wrong)
+        return max(2 * NormalDist().cdf(shift / 2) - 1, 0.0)
+
+    def corners(self) -> Roc:
+        places = np.geomspace(1, len(self._descending), _ROC_POINTS).round().astype(int)
+        ascending = np.unique(self._descending[places - 1])
+        rates = []
+        for scores, sample in ((self._of_others, self._sides.others), (self._of_members, self._sides.members)):
+            passed = np.bincount(np.searchsorted(ascending, scores), sample.weights, len(ascending) + 1)
+            rates.append((*(np.cumsum(passed[:0:-1]) / passed.sum()).round(9).tolist(), 1.0))
+        return Roc(fpr=rates[0], tpr=rates[1])
+
+    def _threshold(self, fpr: float) -> float:
+        above = np.searchsorted(self._share_down_to, fpr + _ROUNDING, side="right")
+        return self._descending[min(int(above), len(self._descending) - 1)]
+
+    def _flags(self, fpr: float) -> Flags:
+        return self._of_members > self._threshold(fpr)
+
+    def _size_at(self, fpr: float) -> float:
+        return self._sides.others.rate(self._of_others >= self._threshold(fpr)).size
 
 
 def histogram(scores: Floats, member: Flags) -> Histogram:

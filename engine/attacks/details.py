@@ -1,36 +1,68 @@
 """Who bears the leakage that a full attack found: which groups, and which records."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
+from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
-from epsilon_lab.engine.arrays import Codes, rows_by_code
-from epsilon_lab.engine.attacks.leakage import Verdicts, guess
-from epsilon_lab.engine.attacks.reference import Evidence
-from epsilon_lab.engine.attacks.results import AttackName, Breakdown, ExposedRecord, GroupResult, MostExposed
-from epsilon_lab.engine.attacks.scoring import FEWEST_PER_SIDE, score_groups
-from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack, shadow_outputs
-from epsilon_lab.engine.data.dataset import Grouping
+from epsilon_lab.engine.arrays import rows_by_code
+from epsilon_lab.engine.attacks.evidence import Evidence
+from epsilon_lab.engine.attacks.guessing import guess
+from epsilon_lab.engine.attacks.leakage import GROUP_RISK
+from epsilon_lab.engine.attacks.results import Breakdown, ExposedRecord, GroupResult, Leakage, MostExposed
+from epsilon_lab.engine.attacks.scoring import Groups
+from epsilon_lab.engine.attacks.shadows import shadow_outputs
+from epsilon_lab.engine.attacks.sides import Sides
+from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack
+from epsilon_lab.engine.data.dataset import DataCard, Grouping
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.task import Results, Task
-from epsilon_lab.engine.measures import intervals
+from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
 from epsilon_lab.engine.measures.logits import confidence
-from epsilon_lab.engine.records import Interval
+from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
-from epsilon_lab.engine.training.outputs import Outputs
+from epsilon_lab.engine.training.utility import cost_of_dp, measure_for
 
 RECORDS_LISTED = 20
-# For ranking records, those that judge a row against its own history come first.
-_RANKERS: tuple[AttackName, ...] = ("combined", "lira", "loss")
 
 
-class GroupBreakdown(ExperimentTask[Breakdown]):
-    """Accuracy and the strongest attack's advantage for each value of a column, or for each class."""
+class GroupingTask(ExperimentTask[R], Generic[R]):
+    """Work that reads the columns that rows are grouped by.
+
+    The fingerprint covers only what a model sees, so two files can share it and differ in those. The key tells them
+    apart by their source.
+    """
+
+    @property
+    def reads_groupings(self) -> bool:
+        return bool(self.experiment.data.groupings)
+
+    @model_serializer(mode="wrap")
+    def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        source = {"source": self.experiment.data.source.key} if for_key(info) and self.reads_groupings else {}
+        return as_usual(self) | source
+
+    def _groupings(self, results: Results) -> dict[str, Grouping]:
+        groupings = results[self.experiment.data.source].groupings if self.reads_groupings else ()
+        return {grouping.name: grouping for grouping in groupings}
+
+
+def chosen_groups(data: DataCard, names: Sequence[str] = ()) -> tuple[str, ...]:
+    """The columns whose groups are held to a leakage limit, in the data's own order and spelling."""
+    wanted = {name.strip().casefold(): name for name in names}
+    for name in wanted.keys() - {column.casefold() for column in data.groupings}:
+        offered = f"Choose among {listed(data.groupings, most=20)}." if data.groupings else "This data has none."
+        raise InputError(f"“{wanted[name]}” is not a column of categories to group by. {offered}")
+    return tuple(column for column in data.groupings if column.casefold() in wanted)
+
+
+class GroupBreakdown(GroupingTask[Breakdown]):
+    """What DP costs, and the worst attack's advantage, for each value of a column or for each class."""
 
     shadows: int = DEFAULT_SHADOWS
     column: str | None = None
 
+    method_version = 2
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
@@ -40,43 +72,55 @@ class GroupBreakdown(ExperimentTask[Breakdown]):
 
     def run(self, results: Results) -> Breakdown:
         attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
+        target, baseline = (results[TrainModel(experiment=run)] for run in (self.experiment, self.experiment.baseline))
+        measure = measure_for(self.experiment.data.class_counts)
         if self.column is None:
-            target, headline = results[TrainModel(experiment=self.experiment)], results[attack].headline
-            codes, leaks, chance = target.labels, list(headline.per_class), headline.max_class_chance
+            headline, worst = results[attack].headline, None
+            leaks, chance = list(headline.per_class), headline.max_class_chance
+            costs = cost_of_dp(target, baseline, measure)
         else:
-            groupings = _groupings(self.experiment, results)
-            if self.column not in groupings:
-                raise InputError(f"The data has no column “{self.column}” to group by.")
-            target, verdicts = _verdicts(attack, results)
-            codes = groupings[self.column].codes[target.rows]
-            leaks, chance = score_groups(verdicts.strongest, codes, groupings[self.column].values, 0.05)
-        baseline = results[TrainModel(experiment=self.experiment.baseline)]
-        groups = (
-            GroupResult(leakage=leak, accuracy=_accuracy(target, rows), no_dp_accuracy=_accuracy(baseline, rows))
-            for leak, rows in zip(leaks, rows_by_code(codes, len(leaks)), strict=True)
-        )
-        return Breakdown(groups=tuple(groups), max_chance=chance)
+            [name] = chosen_groups(self.experiment.data, [self.column])
+            columns, sides = self._groupings(results), Sides(target.member, target.people)
+            guesses = guess(target, sides, attack.runnable, attack.scores(results))
+            codes, values = columns[name].codes[target.rows], columns[name].values
+            # Shared among all the columns, so that a user may look at each before choosing.
+            groups = Groups(guesses, sides, codes, values, GROUP_RISK / len(columns))
+            (leaks, chance), worst = groups.results(), groups.worst(name)
+            costs = cost_of_dp(target, baseline, measure, rows_by_code(codes, len(values)))
+        paired = tuple(GroupResult(leakage=leak, cost=cost) for leak, cost in zip(leaks, costs, strict=True))
+        return Breakdown(measure=measure, groups=paired, max_chance=chance, worst=worst)
 
 
-class ExposedRecords(ExperimentTask[MostExposed]):
+def attack_tasks(experiment: Experiment, shadows: int, groups: Sequence[str] = ()) -> list[Task[Any]]:
+    """The full attack, then its breakdown by each chosen column. `with_groups` joins their results."""
+    attack, columns = (
+        FullAttack.from_user(experiment=experiment, shadows=shadows),
+        chosen_groups(experiment.data, groups),
+    )
+    return [attack, *(GroupBreakdown(experiment=experiment, shadows=shadows, column=column) for column in columns)]
+
+
+def with_groups(leakage: Leakage, *breakdowns: Breakdown) -> Leakage:
+    return leakage.including(*(each.worst for each in breakdowns))
+
+
+class ExposedRecords(GroupingTask[MostExposed]):
     """The training rows that the attack is surest about. They point at people, so they are never exported."""
 
     shadows: int = DEFAULT_SHADOWS
 
+    method_version = 2
+
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [
-            *FullAttack(experiment=self.experiment, shadows=self.shadows).needs(results),
-            self.experiment.data.source,
-        ]
+        attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
+        return [*attack.needs(results), self.experiment.data.source]
 
     def run(self, results: Results) -> MostExposed:
-        target, verdicts = _verdicts(FullAttack(experiment=self.experiment, shadows=self.shadows), results)
-        ranker = next(name for name in _RANKERS if name in verdicts.by_attack)
-        scores = verdicts.by_attack[ranker].scores
-        assert scores is not None
+        target = results[TrainModel(experiment=self.experiment)]
+        *_, (strongest, scored) = FullAttack(experiment=self.experiment, shadows=self.shadows).scores(results).items()
         case = Evidence.gather(target, shadow_outputs(results, self.experiment, self.shadows)).target
-        members = np.flatnonzero(target.member)
-        groupings, records = _groupings(self.experiment, results), []
+        members, scores = np.flatnonzero(target.member), scored.target
+        groupings, records = self._groupings(results), []
         for row in members[np.argsort(-scores[members], kind="stable")[:RECORDS_LISTED]]:
             without = case.references[case.held_out[:, row], row]
             records.append(
@@ -89,22 +133,4 @@ class ExposedRecords(ExperimentTask[MostExposed]):
                     non_members_as_high=int((scores[~target.member] >= scores[row]).sum()),
                 )
             )
-        return MostExposed(attack=ranker, records=tuple(records))
-
-
-def _verdicts(attack: FullAttack, results: Results) -> tuple[Outputs, Verdicts]:
-    target = results[TrainModel(experiment=attack.experiment)]
-    return target, guess(target, attack.runnable, attack.scores(results))
-
-
-def _groupings(experiment: Experiment, results: Results) -> dict[str, Grouping]:
-    groupings = results[experiment.data.source].groupings if experiment.data.groupings else ()
-    return {grouping.name: grouping for grouping in groupings}
-
-
-def _accuracy(model: Outputs, rows: Codes) -> Interval | None:
-    held_out = rows[~model.member[rows]]
-    people = intervals.among(model.people, held_out)
-    if intervals.units(len(held_out), people) < FEWEST_PER_SIDE:
-        return None
-    return intervals.rate(model.logits[held_out].argmax(axis=1) == model.labels[held_out], people)
+        return MostExposed(attack=strongest, records=tuple(records))

@@ -6,6 +6,7 @@ How well that works depends on the view of the outputs, so several are offered a
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
+from epsilon_lab.engine.attacks.attack import Attack
 from epsilon_lab.engine.measures.logits import confidence, log_loss, log_odds, probabilities
 
 _MOST_ITERATIONS = 10
@@ -63,3 +64,12 @@ def _refine(points: Floats, upper: Flags, sureness: Floats) -> Flags:
         if np.array_equal(previous, upper):
             break
     return upper if (sureness - sureness.mean()) @ upper >= 0 else ~upper
+
+
+KMEANS = Attack(
+    "kmeans",
+    "k-means",
+    "Sees the model's outputs and each record's label, and takes the more confident cluster for members.",
+    levels=lambda target, _: kmeans_views(target.logits, target.labels),
+    has_curves=False,
+)

@@ -1,27 +1,25 @@
-"""What the attacks found. Rates are fractions, and None means "cannot be measured on these rows"."""
+"""What the attacks found. Rates are fractions, and None means "cannot be measured on these rows".
 
-from typing import Literal, get_args
+People weigh equally in every rate. Counts are of rows.
+"""
+
+from typing import Literal
 
 from epsilon_lab.engine.records import Array, Interval, Record
+from epsilon_lab.engine.training.utility import Cost, Measure
 
-AttackName = Literal["kmeans", "shokri", "loss", "lira", "rmia", "combined"]
-ATTACKS: tuple[AttackName, ...] = get_args(AttackName)
-TITLES: dict[str, str] = {
-    "kmeans": "k-means",
-    "shokri": "Shokri",
-    "loss": "Loss threshold",
-    "lira": "LiRA",
-    "rmia": "RMIA",
-    "combined": "Combined",
-}
-ASSUMPTIONS: dict[str, str] = {
-    "kmeans": "Sees the model's outputs and each record's label, and takes the more confident cluster for members.",
-    "shokri": "Has similar data, trains shadow models on it, and learns from them what a member's output looks like.",
-    "loss": "Sees the model's confidence in each record's label, and flags the most confident.",
-    "lira": "Trains shadow models, and compares each record's confidence with its own spread in those models.",
-    "rmia": "Trains shadow models, and asks how much more confident this model is on a record than they are.",
-    "combined": "Lets each shadow model play the target, and learns to weigh all the signs that LiRA and RMIA use.",
-}
+# With fewer, the strongest attacks cannot run.
+FEWEST_SHADOWS = 4
+# Where a leak this large could go unseen, finding none says nothing.
+LARGEST_UNSEEN_LEAK = 0.2
+
+Unit = Literal["row", "person"]  # What an attack judges: each row alone, or all of a person's rows together.
+Extent = Literal[
+    "quick",  # The k-means estimate alone.
+    "partial",  # Shadow models, but too few of them or not every attack.
+    "full",
+    "predictions",  # All that can be run on another model's predictions.
+]
 
 
 class ClassResult(Record):
@@ -53,7 +51,10 @@ class Histogram(Record):
 
 
 class AttackResult(Record):
-    name: AttackName
+    """The worst of several guesses, overall and in each class. Intervals and chance allow for that choice."""
+
+    name: str
+    unit: Unit  # Of the guess with the largest advantage.
     advantage: Interval  # True positive rate minus false positive rate.
     precision: Interval | None  # As if members and non-members were equally many, so 0.5 is chance.
     recall: Interval
@@ -64,36 +65,68 @@ class AttackResult(Record):
     max_class_advantage: float | None
     max_class_chance: float | None  # The 95th percentile of that maximum under no leak.
     exposed_classes: tuple[str, ...]
-    # For attacks that give scores, which k-means does not.
+    # For one attack that gives scores, which k-means does not.
     auc: Interval | None = None
     tpr_at_1pct_fpr: Interval | None = None
     tpr_at_01pct_fpr: Interval | None = None
     roc: Roc | None = None
     histogram: Histogram | None = None
-    validation_advantage: Interval | None = None  # Shokri's attack on a shadow that it did not learn from.
+    validation_advantage: Interval | None = None  # On a shadow that the attack did not learn from.
 
     def without_curves(self) -> "AttackResult":
         """Their corners and edges are single records' scores."""
         return self.replace(roc=None, histogram=None)
 
 
+class ExposedGroup(Record):
+    """The class, or the value of a column, whose leakage is surest to be high."""
+
+    kind: Literal["group"] = "group"
+    column: str | None  # None for a class.
+    label: str
+    advantage: float
+    at_least: float  # A lower bound on its advantage, corrected for every group and attack.
+
+
+class SureHits(Record):
+    """The members that an attacker finds while flagging hardly any non-members."""
+
+    kind: Literal["sure hits"] = "sure hits"
+    fpr: float
+    tpr: float
+    at_least: float  # The least advantage whose Gaussian trade-off curve allows that many, corrected for every test.
+
+
+HotSpot = ExposedGroup | SureHits
+
+
 class Leakage(Record):
     members: int
     non_members: int
     people: int | None = None  # On both sides together, where a person can have several rows.
+    uncompared: float = 0.0  # The share of members in classes that have no non-members.
     shadows: int = 0
+    extent: Extent
     leak_detected: bool  # One test at the 5% level across all attacks and classes.
-    # Each row is judged by the attack that did best on other rows, and `name` is the one chosen most often. So the
-    # figures can differ a little from `attacks[name]`, which holds the curves. Exposed classes are any attack's.
-    headline: AttackResult
+    smallest_visible_leak: float  # The advantage that this test would detect four times in five.
+    headline: AttackResult  # The worst of all attacks. `attacks[headline.name]` holds its curves.
+    hot_spots: tuple[HotSpot, ...]  # Leaks that an average can hide, the worst first.
     attacks: dict[str, AttackResult]
     not_run: dict[str, str]  # Why, by attack.
+
+    @property
+    def too_few_rows(self) -> bool:
+        return self.smallest_visible_leak > LARGEST_UNSEEN_LEAK
 
     @property
     def scored(self) -> list[AttackResult]:
         """The attacks that have curves, the one to quote first: that choice does not look at the curves."""
         scored = [attack for attack in reversed(self.attacks.values()) if attack.roc]
         return sorted(scored, key=lambda attack: attack.name != self.headline.name)
+
+    def including(self, *found: HotSpot | None) -> "Leakage":
+        spots = sorted([*self.hot_spots, *filter(None, found)], key=lambda spot: -spot.at_least)
+        return self.model_copy(update={"hot_spots": tuple(spots), "leak_detected": self.leak_detected or bool(spots)})
 
     def without_curves(self) -> "Leakage":
         attacks = {name: attack.without_curves() for name, attack in self.attacks.items()}
@@ -109,13 +142,14 @@ class Scores(Record):
 
 class GroupResult(Record):
     leakage: ClassResult
-    accuracy: Interval | None  # On the group's held-out rows.
-    no_dp_accuracy: Interval | None  # Of the well-trained baseline, on the same rows.
+    cost: Cost | None  # On the group's held-out rows.
 
 
 class Breakdown(Record):
+    measure: Measure
     groups: tuple[GroupResult, ...]
     max_chance: float | None  # The 95th percentile of the largest group's advantage under no leak.
+    worst: ExposedGroup | None  # Of a column's values. A class is among the full attack's hot spots already.
 
 
 class ExposedRecord(Record):
@@ -128,5 +162,5 @@ class ExposedRecord(Record):
 
 
 class MostExposed(Record):
-    attack: AttackName
+    attack: str
     records: tuple[ExposedRecord, ...]

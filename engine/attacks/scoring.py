@@ -1,99 +1,104 @@
-"""Hold an attack's guesses against the truth, overall and per class."""
+"""Hold guesses against the truth, overall and group by group, and keep the worst."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
-from epsilon_lab.engine.attacks.chance import Luck, band_of_largest, rank_p_value
-from epsilon_lab.engine.attacks.curves import curve_fields
-from epsilon_lab.engine.attacks.results import AttackName, AttackResult, ClassResult
+from epsilon_lab.engine.arrays import Codes, rows_by_code
+from epsilon_lab.engine.attacks.chance import ChanceLaw, chance_band, rank_p_value
+from epsilon_lab.engine.attacks.guessing import Guess
+from epsilon_lab.engine.attacks.results import ClassResult, ExposedGroup
+from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.measures import intervals
-from epsilon_lab.engine.measures.intervals import among
+from epsilon_lab.engine.measures.intervals import Rate, Z, allowing_for_choice
 from epsilon_lab.engine.records import Interval
 
-FEWEST_PER_SIDE = 5  # A class with fewer members or non-members has "too few rows".
 _TOP_SHARE = 0.01
 
 
-class Guesses(NamedTuple):
-    flagged: Flags
-    member: Flags
-    people: Codes | None
-    scores: Floats | None = None
+class Tally(NamedTuple):
+    """How one guess did on some rows."""
 
-    def of(self, rows: Codes) -> "Guesses":
-        scores = None if self.scores is None else self.scores[rows]
-        return Guesses(self.flagged[rows], self.member[rows], among(self.people, rows), scores)
+    attack: str
+    tpr: Rate
+    fpr: Rate
+    chance: ChanceLaw
+    p_value: float  # Of the flags and, where there are scores, of their ranks, corrected for looking at both.
+
+    @classmethod
+    def of(cls, guess: Guess, sides: Sides) -> "Tally":
+        (tpr, fpr), chance = sides.rates(guess.flagged), ChanceLaw.of(guess.flagged, sides)
+        p_value = chance.p_value(tpr.share - fpr.share)
+        if guess.scores is not None:
+            p_value = 2 * min(p_value, rank_p_value(guess.scores, sides))
+        return cls(guess.attack, tpr, fpr, chance, p_value)
 
     @property
-    def measurable(self) -> bool:
-        sides = self.member, ~self.member
-        return min(intervals.units(int(side.sum()), among(self.people, side)) for side in sides) >= FEWEST_PER_SIDE
+    def lead(self) -> float:
+        return self.tpr.share - self.fpr.share
 
-    def rates(self) -> tuple[Interval, Interval]:
-        """The true and the false positive rate."""
-        tpr, fpr = (intervals.rate(self.flagged[s], among(self.people, s)) for s in (self.member, ~self.member))
-        return tpr, fpr
+    def advantage(self, z: float = Z) -> Interval:
+        return intervals.advantage(self.tpr.interval(z), self.fpr.interval(z))
 
-    def luck(self) -> Luck:
-        return Luck.of(self.flagged, self.member, self.people)
 
-    def p_value(self, luck: Luck | None = None) -> float:
-        """Of the flags and, where there are scores, of their ranks, corrected for looking at both."""
-        advantage = float(self.flagged[self.member].mean() - self.flagged[~self.member].mean())
-        of_flags = (luck or self.luck()).p_value(advantage)
-        return (
-            of_flags if self.scores is None else 2 * min(of_flags, rank_p_value(self.scores, self.member, self.people))
+def overall_p_value(guess: Guess, tally: Tally, sides: Sides) -> float:
+    """Also looks at the highest scores alone, since a few sure hits barely move an average."""
+    if guess.scores is None:
+        return tally.p_value
+    top = guess.scores > sides.quantiles(guess.scores, np.array([1 - _TOP_SHARE]))
+    return min(1.5 * tally.p_value, 3 * Tally.of(guess._replace(flagged=top, scores=None), sides).p_value)
+
+
+def worst_figures(tallies: Sequence[Tally]) -> dict[str, Any]:
+    """The fields that a class and a whole attack share, from the guess with the largest advantage."""
+    worst = max(tallies, key=lambda tally: tally.lead)
+    precision = intervals.precision(worst.tpr.interval(), worst.fpr.interval())
+    return {
+        "advantage": intervals.largest([tally.advantage() for tally in tallies], floor=-1),
+        "precision": precision and allowing_for_choice(precision, len(tallies)),
+        "recall": worst.tpr.interval(),
+        "chance": chance_band([tally.chance for tally in tallies]),
+    }
+
+
+class Groups:
+    """Every guess in every class or group. With no leak, any group is called exposed with chance `risk` at most."""
+
+    def __init__(
+        self, guesses: Sequence[Guess], sides: Sides, codes: Codes, labels: Sequence[str], risk: float
+    ) -> None:
+        self._bare: list[ClassResult] = []
+        self._tallies: list[list[Tally]] = []
+        for label, rows in zip(labels, rows_by_code(codes, len(labels)), strict=True):
+            part, members = sides.of(rows), int(sides.member[rows].sum())
+            self._bare.append(ClassResult(label=label, members=members, non_members=len(rows) - members))
+            self._tallies.append([Tally.of(guess.of(rows), part) for guess in guesses] if part.measurable else [])
+        self._risk_each = risk / max(sum(map(len, self._tallies)), 1)
+
+    def results(self, attack: str | None = None) -> tuple[list[ClassResult], float | None]:
+        """Each group under that attack or the worst of all, and the chance band of the largest."""
+        chosen = [[tally for tally in tallies if attack in (None, tally.attack)] for tallies in self._tallies]
+        results = [
+            bare.model_copy(update={**worst_figures(tallies), "exposed": self._exposed(tallies)}) if tallies else bare
+            for bare, tallies in zip(self._bare, chosen, strict=True)
+        ]
+        laws = [tally.chance for tallies in chosen for tally in tallies]
+        return results, chance_band(laws) if laws else None
+
+    def worst(self, column: str | None = None) -> ExposedGroup | None:
+        z = intervals.deviations(self._risk_each)
+        exposed = (
+            ExposedGroup(
+                column=column,
+                label=bare.label,
+                advantage=max(tally.lead for tally in tallies),
+                at_least=max(tally.advantage(z).low for tally in tallies),
+            )
+            for bare, tallies in zip(self._bare, self._tallies, strict=True)
+            if self._exposed(tallies)
         )
+        return max(exposed, key=lambda group: group.at_least, default=None)
 
-    def overall_p_value(self) -> float:
-        """Also looks at the highest scores alone, since a few sure hits barely move an average."""
-        if self.scores is None:
-            return self.p_value()
-        top = Guesses(self.scores > np.quantile(self.scores, 1 - _TOP_SHARE), self.member, self.people)
-        return min(1.5 * self.p_value(), 3 * top.p_value())
-
-
-def score_groups(
-    guesses: Guesses, codes: Codes, labels: Sequence[str], level: float
-) -> tuple[list[ClassResult], float | None]:
-    """Each group, and the chance band of the largest. Without a leak, any is exposed with chance `level` at most."""
-    parts = [guesses.of(rows) for rows in rows_by_code(codes, len(labels))]
-    lucks = {index: part.luck() for index, part in enumerate(parts) if part.measurable}
-    results = []
-    for index, (label, part) in enumerate(zip(labels, parts, strict=True)):
-        members = int(part.member.sum())
-        result = ClassResult(label=label, members=members, non_members=len(part.member) - members)
-        if luck := lucks.get(index):
-            tpr, fpr = part.rates()
-            figures = {
-                "advantage": intervals.advantage(tpr, fpr),
-                "precision": intervals.precision(tpr, fpr),
-                "recall": tpr,
-                "chance": luck.band(),
-                "exposed": bool(part.p_value(luck) <= level / len(lucks)),
-            }
-            result = result.model_copy(update=figures)
-        results.append(result)
-    return results, band_of_largest(list(lucks.values())) if lucks else None
-
-
-def score(name: AttackName, guesses: Guesses, labels: Codes, classes: Sequence[str], level: float) -> AttackResult:
-    per_class, largest_by_chance = score_groups(guesses, labels, classes, level)
-    tpr, fpr = guesses.rates()
-    return AttackResult(
-        name=name,
-        advantage=intervals.advantage(tpr, fpr),
-        precision=intervals.precision(tpr, fpr),
-        recall=tpr,
-        true_positives=int(guesses.flagged[guesses.member].sum()),
-        false_positives=int(guesses.flagged[~guesses.member].sum()),
-        chance=guesses.luck().band(),
-        per_class=tuple(per_class),
-        max_class_advantage=max((one.advantage.value for one in per_class if one.advantage), default=None),
-        max_class_chance=largest_by_chance,
-        exposed_classes=tuple(one.label for one in per_class if one.exposed),
-        **({} if guesses.scores is None else curve_fields(guesses.scores, guesses.member, guesses.people)),
-    )
+    def _exposed(self, tallies: Sequence[Tally]) -> bool:
+        return any(tally.p_value <= self._risk_each for tally in tallies)

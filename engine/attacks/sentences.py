@@ -3,61 +3,107 @@
 import math
 from collections.abc import Sequence
 
-from epsilon_lab.engine.attacks.results import TITLES, Breakdown, ClassResult, GroupResult, Leakage
-from epsilon_lab.engine.phrases import counted, listed, points
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import (
+    AttackResult,
+    Breakdown,
+    ClassResult,
+    ExposedGroup,
+    HotSpot,
+    Leakage,
+    SureHits,
+)
+from epsilon_lab.engine.phrases import capital, counted, listed, points
+
+EXTENT_TITLES = {
+    "quick": "Quick estimate",
+    "partial": "Partial attack",
+    "full": "Full attack",
+    "predictions": "Attack on predictions",
+}
+
+
+def attack_title(attack: AttackResult) -> str:
+    return ATTACKS[attack.name].title + (", per person" if attack.unit == "person" else "")
+
+
+def attacker(leakage: Leakage) -> str:
+    if leakage.extent == "partial":
+        return f"our partial attack, with {counted(leakage.shadows, 'shadow model')},"
+    return "our quick estimate" if leakage.extent == "quick" else "our strongest attack"
+
+
+def status(leakage: Leakage) -> str:
+    if leakage.leak_detected:
+        return "Leak detected"
+    return "Too few rows to tell" if leakage.too_few_rows else "No leak detected"
+
+
+def attack_clause(leakage: Leakage) -> str:
+    lead = points(leakage.headline.advantage.value)
+    return f"{attacker(leakage)} flagged members {lead} points more often than non-members"
+
+
+def unseen_clause(leakage: Leakage) -> str:
+    size = math.ceil(100 * leakage.smallest_visible_leak)
+    return f"a leak of under {counted(size, 'point')} could go unseen" if size < 100 else "any leak could go unseen"
+
+
+def hot_spot_clause(spot: HotSpot) -> str:
+    if isinstance(spot, SureHits):
+        return (
+            f"an attacker who wrongly flags only {1000 * spot.fpr:g} in 1,000 non-members finds "
+            f"{1000 * spot.tpr:,.0f} in 1,000 members"
+        )
+    where = f"the class “{spot.label}”" if spot.column is None else f"the group “{spot.label}” of “{spot.column}”"
+    return f"in {where} leakage reaches {points(spot.advantage)} points"
+
+
+def worse_than_average(leakage: Leakage) -> list[str]:
+    """Sentences on the worst class or group and on sure hits, where they show more than the headline does."""
+    overall = leakage.headline.advantage
+    telling: dict[str, str] = {}
+    for spot in leakage.hot_spots:
+        above = not isinstance(spot, ExposedGroup) or round(spot.advantage - overall.value, 3) > 0
+        if above and (spot.at_least > overall.low or overall.low <= 0):
+            telling.setdefault(spot.kind, f"{capital(hot_spot_clause(spot))}.")
+    return list(telling.values())
 
 
 def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str:
     """`without_dp` is what the same attacks found on the same model trained without DP."""
-    count, headline = len(leakage.attacks), leakage.headline
-    attacker = f"the strongest of {count} attacks" if count > 1 else f"the {TITLES[headline.name]} attack"
-    if not leakage.leak_detected:
-        found = f"No leak detected: {attacker} told members from non-members no better than chance can explain."
-        more = "A stronger attack might do better."
-    elif headline.advantage.low > 0:
-        lead = points(headline.advantage.value)
-        found = f"Leak detected: {attacker} flags members {lead} points more often than non-members."
-        more = _sure_hits(leakage)
-    elif headline.exposed_classes:
-        found, more = f"Leak detected, in some classes only: {listed(headline.exposed_classes, most=3)}.", ""
+    if leakage.leak_detected:
+        sentences = [f"{status(leakage)}: {attack_clause(leakage)}.", *worse_than_average(leakage)]
+    elif leakage.too_few_rows:
+        sentences = [f"{status(leakage)}: {unseen_clause(leakage)}."]
     else:
-        found = "Leak detected, though a small one: members score higher than chance can explain."
-        more = _sure_hits(leakage)
+        sentences = [
+            f"{status(leakage)}: {attacker(leakage)} did no better than chance can explain.",
+            f"A stronger attack might, and {unseen_clause(leakage)}.",
+        ]
     if without_dp and without_dp.headline.advantage.low > 0:
-        contrast = f"Without DP these attacks reach {points(without_dp.headline.advantage.value)} points."
-        more = contrast if leakage.leak_detected else f"{more} {contrast}"
-    return f"{found} {more}".strip()
+        sentences.append(f"Without DP these attacks reach {points(without_dp.headline.advantage.value)} points.")
+    return " ".join(sentences)
 
 
-def _sure_hits(leakage: Leakage) -> str:
-    found = leakage.scored[0].tpr_at_1pct_fpr if leakage.scored else None
-    if found is None or found.low <= 0.01:
-        return ""
-    return (
-        f"Wrongly flagging only 10 in 1,000 non-members, an attacker finds {1000 * found.value:,.0f} in 1,000 members."
-    )
-
-
-def accuracy_sentence(breakdown: Breakdown, kind: str, *, with_dp: bool) -> str:
+def cost_sentence(breakdown: Breakdown, kind: str, *, with_dp: bool) -> str:
     """Names the group that fares worst by the cautious end of its interval, so that a tiny group cannot by luck."""
-    measured = [group for group in breakdown.groups if group.accuracy and group.no_dp_accuracy]
+    measured = [(group.cost, group.leakage) for group in breakdown.groups if group.cost]
     if not measured:
         return f"Every {kind} has too few rows to be measured."
-    worst = max(measured, key=lambda group: _sure_shortfall(group, with_dp))
-    assert worst.accuracy and worst.no_dp_accuracy
-    rows = worst.leakage.members + worst.leakage.non_members
-    named = f"the {kind} “{worst.leakage.label}” ({counted(rows, 'row')})"
+    cost, group = max(measured, key=lambda pair: pair[0].loss.low if with_dp else -pair[0].score.high)
+    named = f"the {kind} “{group.label}” ({counted(group.members + group.non_members, 'row')})"
+    does = "is right" if breakdown.measure == "accuracy" else "ranks two cases in the right order"
     if not with_dp:
-        return f"Accuracy is most clearly low for {named}: {worst.accuracy.value:.0%}."
-    if _sure_shortfall(worst, with_dp) <= 0:
-        return f"No {kind} is clearly less accurate with DP than without."
-    with_and_without = f"{worst.accuracy.value:.0%} right with DP, {worst.no_dp_accuracy.value:.0%} without"
-    return f"The clearest loss is for {named}: {with_and_without}."
-
-
-def _sure_shortfall(group: GroupResult, with_dp: bool) -> float:
-    assert group.accuracy and group.no_dp_accuracy
-    return (group.no_dp_accuracy.low if with_dp else 1) - group.accuracy.high
+        return f"The model is most clearly weak for {named}: it {does} {cost.score.value:.0%} of the time."
+    if cost.loss.low <= 0:
+        most = math.ceil(100 * max(cost.loss.high for cost, _ in measured))
+        unseen = f" A loss of up to {counted(most, 'point')} could go unseen." if most > 0 else ""
+        return f"No {kind} is shown to fare worse with DP than without.{unseen}"
+    return (
+        f"The clearest loss is for {named}: the model {does} {cost.score.value:.1%} of the time with DP, and "
+        f"{cost.no_dp_score.value:.1%} without."
+    )
 
 
 def exposure_order(one: ClassResult) -> float:

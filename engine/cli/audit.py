@@ -7,7 +7,7 @@ import typer
 
 from epsilon_lab.engine.cli.common import AsJson, compute, emit, grouped, open_lab, table
 from epsilon_lab.engine.cli.findings import leakage_fields, leakage_summary
-from epsilon_lab.engine.cli.limit import MaxAdvantage, enforce, limit_fields
+from epsilon_lab.engine.cli.limit import Groups, MaxAdvantage, enforce, limit_fields
 from epsilon_lab.engine.cli.reading import ReadingOptions
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import points, points_range
@@ -26,12 +26,13 @@ def audit(
     ] = None,
     template: Annotated[bool, typer.Option("--template", help="Print an example of the file instead.")] = False,
     max_advantage: MaxAdvantage = None,
+    group: Groups = None,
     as_json: AsJson = False,
 ) -> None:
     """Attack your own model, from its predictions on training and held-out rows."""
-    from epsilon_lab.engine.attacks.limits import highest_of_all
+    from epsilon_lab.engine.attacks.audit import TEMPLATE, AuditPredictions
+    from epsilon_lab.engine.attacks.limits import judge
     from epsilon_lab.engine.attacks.sentences import leakage_sentence
-    from epsilon_lab.engine.tables.audit import TEMPLATE, AuditPredictions
     from epsilon_lab.engine.tables.uploads import store_file
 
     if template:
@@ -41,9 +42,9 @@ def audit(
         raise InputError("Name a file of predictions. --template prints an example.")
     options = reading.options()
     with open_lab() as lab:
-        task = AuditPredictions(upload=store_file(lab, file.expanduser()), options=options)
+        task = AuditPredictions(upload=store_file(lab, file.expanduser()), options=options, groups=tuple(group or ()))
         found = compute(lab, task, "Attacking the predictions", quick=True)
-    leakage, most = found.leakage, highest_of_all(found.leakage)
+    leakage, judged = found.leakage, judge(max_advantage or 0, found.leakage)
     measured = [(one.advantage, one) for one in leakage.headline.per_class if one.advantage]
     by_class = [
         (one.label, points_range(advantage), points(one.chance or 0), "exposed" if one.exposed else "")
@@ -51,7 +52,7 @@ def audit(
     ]
     emit(
         as_json,
-        {**found.model_dump(exclude={"leakage"}), **leakage_fields(leakage), **limit_fields(max_advantage, most)},
+        {**found.model_dump(exclude={"leakage"}), **leakage_fields(leakage), **limit_fields(max_advantage, judged)},
         [
             leakage_sentence(leakage),
             found.summary,
@@ -61,4 +62,4 @@ def audit(
             *(["", *table(("Class", "Advantage, points", "Chance", ""), by_class)] if by_class else []),
         ],
     )
-    enforce(max_advantage, {"for this model": most})
+    enforce(max_advantage, {"for this model": judged})

@@ -92,14 +92,19 @@ def compute(lab: "Lab", task: "Task[R]", title: str, *, quick: bool = False) -> 
 
 
 def emit(as_json: bool, fields: Mapping[str, Any], summary: Iterable[str]) -> None:
-    """`fields` may hold records. Control characters in users' text never reach the terminal."""
+    """`fields` may hold records."""
     if as_json:
         from pydantic_core import to_json
 
         print(json.dumps(json.loads(to_json(fields), parse_constant=lambda _: None), indent=2))
     else:
         for line in summary:
-            print("".join(character if character.isprintable() or character == "\n" else " " for character in line))
+            print(printable(line))
+
+
+def printable(line: str) -> str:
+    """Control characters in users' text never reach the terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in line)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

@@ -2,12 +2,23 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
-from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, table, wait
+from epsilon_lab.engine.cli.common import (
+    EXIT_OVER_LIMIT,
+    AsJson,
+    Workers,
+    compute,
+    emit,
+    grouped,
+    open_lab,
+    table,
+    wait,
+)
+from epsilon_lab.engine.cli.limit import Groups
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import check_destination, trying_to
@@ -19,9 +30,12 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_MAX_ADVANTAGE = Option(help="The most leakage you accept: an overall advantage, such as 0.05 for 5 points.")
-_MIN_UTILITY = Option(help="The least share of the no-DP model's utility to keep, such as 0.9.")
+_MAX_ADVANTAGE = Option(help="The most leakage you accept: an advantage, such as 0.05 for 5 points.")
+_MIN_UTILITY = Option(help="The least share of the no-DP model's gain over guessing to keep, such as 0.9.")
 Shadows = Annotated[int, Option(help="Shadow models for the full attack.")]
+Accept = Annotated[
+    Literal["proven", "observed"], Option(help="With observed, a leakage limit may be met by our attacks alone.")
+]
 
 
 @commands.command()
@@ -30,6 +44,8 @@ def recommend(
     options: ExperimentOptions,
     max_advantage: Annotated[float, _MAX_ADVANTAGE],
     min_utility: Annotated[float, _MIN_UTILITY],
+    accept: Accept = "proven",
+    group: Groups = None,
     shadows: Shadows = 20,
     workers: Workers = None,
     as_json: AsJson = False,
@@ -40,8 +56,8 @@ def recommend(
 
     limits = _limits(options, max_advantage, min_utility)
     with open_lab(workers, trains=True) as lab:
-        search = Recommend.of(options.experiment(lab), limits, shadows)
-        found = compute(lab, search, "Searching")
+        search = Recommend.of(options.experiment(lab), limits, shadows, group or ())
+        found = compute(lab, search, "Searching").accepting(accept)
     fields = {"epsilon": found.epsilon, "reason": reason(found, search.experiment), **dict(found)}
     emit(as_json, {**fields, "data": search.experiment.data.about}, _summary(search, found))
 
@@ -55,6 +71,8 @@ def report(
     min_utility: Annotated[float | None, _MIN_UTILITY] = None,
     purpose: Annotated[str, Option(help="What the model is for.")] = "",
     reviewer: Annotated[str, Option(help="Who signs the report.")] = "",
+    accept: Accept = "proven",
+    group: Groups = None,
     shadows: Shadows = 20,
     workers: Workers = None,
     as_json: AsJson = False,
@@ -68,7 +86,7 @@ def report(
     sign_off, out = SignOff.typed(purpose, reviewer), out.expanduser()
     check_destination(out, Path(options.rows.data).expanduser())
     with open_lab(workers, trains=True) as lab:
-        brief = Brief(options.experiment(lab), limits, shadows)
+        brief = Brief(options.experiment(lab), limits, shadows, tuple(group or ()), accept)
         if brief.search:
             wait(lab, [brief.search], "Searching")
         wait(lab, brief.tasks(lab), "Attacking")
@@ -76,7 +94,14 @@ def report(
     with trying_to("write", out):
         out.write_bytes(to_json(made) if out.suffix.lower() == ".json" else to_html(made))
     decision = made.decision
-    emit(as_json, dict(made), [decision.headline, *decision.grounds, *decision.cautions, f"Wrote {out}."])
+    said = [decision.headline, *decision.grounds, *decision.cautions, *_how_to_accept(decision.outcome)]
+    emit(as_json, dict(made), [*said, f"Wrote {out}."])
+    if decision.in_doubt:
+        raise typer.Exit(EXIT_OVER_LIMIT)
+
+
+def _how_to_accept(outcome: str | None) -> list[str]:
+    return ["To take it without proof, add --accept observed."] if outcome == "unproven" else []
 
 
 def _limits(options: ExperimentOptions, max_advantage: float | None, min_utility: float | None) -> "Limits":
@@ -100,6 +125,7 @@ def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
     start = search.experiment
     yield from (words.headline(found), *words.grounds(found), *words.changes(found, start))
     yield from (f"- {remedy}" for remedy in words.remedies(found, start))
+    yield from _how_to_accept(found.outcome)
     yield from ("", setting(start), *start.data.about.notes, "")
     yield from table(
         ("Epsilon", "Role", "Kept", "Ceiling", "Advantage, points", "Other changes"),

@@ -12,11 +12,8 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.training.experiment import Experiment
 
 
-_CURVES = {"roc", "histogram"}
-
-
 def leakage_fields(leakage: "Leakage") -> dict[str, Any]:
-    return leakage.model_dump(exclude={"headline": _CURVES, "attacks": {"__all__": _CURVES}})
+    return {**dict(leakage.without_curves()), "too_few_rows": leakage.too_few_rows}
 
 
 def findings_fields(found: "Findings") -> dict[str, Any]:
@@ -58,13 +55,13 @@ def findings_summary(found: "Findings") -> Iterator[str]:
 
 
 def leakage_summary(leakage: "Leakage") -> Iterator[str]:
-    from epsilon_lab.engine.attacks.results import TITLES
+    from epsilon_lab.engine.attacks.sentences import attack_title, status
 
     yield from table(
         ("Attack", "Advantage, points", "Precision", "Recall", "Largest class (chance)", "Found at 1% false positives"),
         (
             (
-                TITLES[name],
+                attack_title(attack),
                 points_range(attack.advantage),
                 f"{attack.precision.value:.1%}" if attack.precision else "-",
                 f"{attack.recall.value:.1%}",
@@ -73,27 +70,29 @@ def leakage_summary(leakage: "Leakage") -> Iterator[str]:
                 else f"{points(attack.max_class_advantage)} ({points(attack.max_class_chance)})",
                 percent_range(attack.tpr_at_1pct_fpr) if attack.auc else "-",
             )
-            for name, attack in leakage.attacks.items()
+            for attack in leakage.attacks.values()
         ),
     )
-    yield "Leak detected." if leakage.leak_detected else "No leak detected. A stronger attack may still find one."
+    yield f"{status(leakage)}.{'' if leakage.leak_detected else ' A stronger attack may still find one.'}"
     if leakage.headline.exposed_classes:
         yield f"Exposed classes: {listed(leakage.headline.exposed_classes)}."
 
 
 def sweep_summary(runs: Sequence["Findings"]) -> Iterator[str]:
+    from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
+
     yield from (*_about(runs[0].experiment), "")
     yield from table(
-        ("Epsilon", "Accuracy", "Kept", "Advantage, points", "By", "Ceiling", "Leak"),
+        ("Epsilon", "Accuracy", "Kept", "Advantage, points", "By", "Ceiling", "Result"),
         (
             (
                 epsilon_label(run.epsilon),
                 percent_range(run.utility.accuracy),
                 f"{run.utility.kept.value:.0%}" if run.utility.kept else "-",
                 points_range(run.leakage.headline.advantage),
-                "full attack" if run.attack else "quick estimate",
+                EXTENT_TITLES[run.leakage.extent].lower(),
                 ceiling_points(run.budget.advantage_ceiling) if run.budget else "none",
-                "detected" if run.leakage.leak_detected else "not detected",
+                status(run.leakage).lower(),
             )
             for run in runs
             if run.utility and run.leakage

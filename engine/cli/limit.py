@@ -2,28 +2,47 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from epsilon_lab.engine.cli.common import EXIT_OVER_LIMIT
+from epsilon_lab.engine.cli.common import EXIT_OVER_LIMIT, printable
+
+if TYPE_CHECKING:
+    from epsilon_lab.engine.attacks.limits import Judgement
+
+
+def _a_number(limit: float | None) -> float | None:
+    if limit != limit:
+        raise typer.BadParameter("it must be a number from 0 to 1.")
+    return limit
+
 
 MaxAdvantage = Annotated[
     float | None,
     typer.Option(
-        min=0, max=1, help=f"Exit with status {EXIT_OVER_LIMIT} unless the advantage is shown to be within this."
+        min=0,
+        max=1,
+        callback=_a_number,
+        help=f"Exit with status {EXIT_OVER_LIMIT} unless leakage is shown to be within this advantage.",
     ),
+]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option("--group", metavar="COLUMN", help="Hold each of its groups to the leakage limit too. Repeatable."),
 ]
 
 
-def limit_fields(limit: float | None, most: float) -> dict[str, object]:
-    return {"highest_advantage": most, "within_limit": None if limit is None else most <= limit}
+def limit_fields(limit: float | None, judged: "Judgement") -> dict[str, object]:
+    verdict = {"within_limit": judged.passed, "limit_status": judged.status, "limit_reason": judged.reason}
+    return {"highest_advantage": judged.lowest_limit, **(dict.fromkeys(verdict) if limit is None else verdict)}
 
 
-def enforce(limit: float | None, most_by_model: Mapping[str, float]) -> None:
-    over = {model: most for model, most in most_by_model.items() if limit is not None and not most <= limit}
+def enforce(limit: float | None, by_model: Mapping[str, "Judgement"]) -> None:
+    failed = {model: judged for model, judged in by_model.items() if limit is not None and not judged.passed}
     sys.stdout.flush()
-    for model, most in over.items():
-        print(f"Over the limit: {model} the advantage may be as high as {most:.3f}, above {limit:g}.", file=sys.stderr)
-    if over:
+    for model, judged in failed.items():
+        verdict = "Over" if judged.status == "over" else "Not shown to be within"
+        print(printable(f"{verdict} the limit of {limit:g} {model}. {judged.reason}"), file=sys.stderr)
+    if failed:
         raise typer.Exit(EXIT_OVER_LIMIT)

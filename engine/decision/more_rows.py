@@ -29,19 +29,24 @@ def more_rows(experiment: Experiment, limits: Limits, trials: Trials, *, lucky_b
     wanted = _round_up(size * max(growth, _SMALLEST_GROWTH) / classes) * classes
     spare = min(experiment.data.units // SHARES_OF_DATA[experiment.settings.design], _LARGEST_GROWTH_TRIED * size)
 
-    def answer(basis: Basis, train_size: int, kept: float) -> MoreRows:
-        epsilon = trials.seen[experiment].epsilon
+    def answer(basis: Basis, train_size: int, kept: float, run: Experiment = experiment) -> MoreRows:
+        epsilon = trials.seen[run].epsilon
         return MoreRows(
             basis=basis, train_size=train_size, rows_per_class=-(-train_size // classes), epsilon=epsilon, kept=kept
         )
 
     if spare >= _SMALLEST_GROWTH * size:
         for larger in sorted({min(wanted, spare), min(2 * wanted, spare), spare}):
-            [trial] = trials.train([experiment.vary(train_size=larger)], "more rows")
-            if limits.useful(trial.utility.kept):
-                return answer("measured", larger, trial.least_kept)
-        if wanted <= spare and trial.least_kept < goal:
-            return answer("too few", spare, trial.least_kept)
+            # The ceiling moves a little with the size. This is the run that a search on that many rows ends with.
+            if (run := trials.largest_proven(experiment.vary(train_size=larger), limits)) is None:
+                return None
+            kept = trials.train([run], "more rows")[0].least_kept
+            if limits.enough(kept):
+                kept = min(kept, trials.confirm(run, limits, "more rows").least_kept)
+            if limits.enough(kept):
+                return answer("measured", larger, kept, run)
+        if wanted <= spare and kept < goal:
+            return answer("too few", spare, kept, run or experiment)
     if goal < limits.min_utility and trials.seen[experiment].least_kept >= goal:
         return None
     return answer("extrapolated", wanted, goal)

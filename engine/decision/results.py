@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from epsilon_lab.engine.attacks.limits import highest_advantage
+from epsilon_lab.engine.attacks.limits import Judgement, judge
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.training.settings import Settings
@@ -12,9 +12,11 @@ from epsilon_lab.engine.training.utility import Utility
 
 Stage = Literal["search", "confirmation", "more rows"]
 Basis = Literal["measured", "extrapolated", "too few"]  # The last: measured, and still not enough.
+Accept = Literal["proven", "observed"]  # The least evidence on leakage that a user will act on.
 Outcome = Literal[
     "proven",  # Both limits are met, and the ceiling proves the one on leakage.
-    "observed",  # Both are met, but only the attacks that were run speak for the one on leakage.
+    "unproven",  # Both could be met, but only the attacks that were run speak for the one on leakage.
+    "observed",  # The same, and the user has accepted that.
     "leaks",  # Where the model is good enough, its leakage could not be shown to be within the limit.
     "unconfirmed",  # Good enough in the search, but not on fresh runs.
     "inaccurate",  # Not good enough at any epsilon.
@@ -34,10 +36,7 @@ class Limits(Record):
         return kept is not None and self.enough(kept.low)
 
     def proven(self, budget: Budget) -> bool:
-        return budget.advantage_ceiling <= self.max_advantage
-
-    def observed(self, advantage: Interval) -> bool:
-        return highest_advantage(advantage) <= self.max_advantage
+        return judge(self.max_advantage, None, budget.advantage_ceiling).passed
 
 
 EXAMPLE_LIMITS = Limits(max_advantage=0.1, min_utility=0.9)  # Where the Decide page starts. They are no standard.
@@ -50,7 +49,7 @@ class Trial(Record):
     settings: Settings
     budget: Budget
     utility: Utility
-    advantage: Interval | None = None  # Of the least favourable attack, where the search needed one.
+    advantage: Interval | None = None  # The full attack's headline, where the search needed one.
 
     @property
     def epsilon(self) -> float:
@@ -76,7 +75,7 @@ class MoreRows(Record):
 
     basis: Basis
     train_size: int
-    rows_per_class: int
+    rows_per_class: int  # On average.
     epsilon: float
     kept: float
 
@@ -87,11 +86,19 @@ class Recommendation(Record):
     trials: tuple[Trial, ...]
     confirmations: tuple[Confirmation, ...]
     evidence: Trial  # The run to report on. If the limits are met, it is the first fresh one.
+    leakage: Judgement | None = None  # Of that run, if it was accurate enough for leakage to matter.
     settings: Settings | None = None  # Recommended. They are those of `evidence`, with the user's own seed.
-    # What would help if nothing fits.
+    observed: Settings | None = None  # What would be recommended if an observed limit were accepted.
+    # What would help if nothing is proven.
     largest_proven: Trial | None = None  # The run at the largest epsilon whose ceiling is within the leakage limit.
+    proven_kept: float | None = None  # The highest accuracy limit that it meets, on fresh runs too.
     more_rows: MoreRows | None = None
 
     @property
     def epsilon(self) -> float | None:
         return self.settings.epsilon if self.settings else None
+
+    def accepting(self, accept: Accept) -> "Recommendation":
+        if accept == "observed" and self.observed:
+            return self.model_copy(update={"outcome": "observed", "settings": self.observed})
+        return self

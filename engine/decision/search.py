@@ -5,58 +5,61 @@ It is replayed from the stored results whenever one arrives, so it has no state 
 
 from collections.abc import Sequence
 from contextlib import suppress
-from statistics import mean, stdev
 from typing import Any, Self
 
 from pydantic import Field
 
+from epsilon_lab.engine.attacks.details import GroupingTask, chosen_groups
+from epsilon_lab.engine.attacks.limits import judge
+from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
 from epsilon_lab.engine.decision.more_rows import more_rows
 from epsilon_lab.engine.decision.results import Confirmation, Limits, Outcome, Recommendation, Trial
-from epsilon_lab.engine.decision.trials import EPSILONS, Trials, first_epsilon
+from epsilon_lab.engine.decision.trials import EPSILONS, Trials, first_epsilon, fresh_runs
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import MissingResultError, Results, Task
-from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
+from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import TREE_MODELS
-
-# With fewer, the strongest attacks cannot run, and "observed" would rest on weak ones.
-FEWEST_SHADOWS = 4
 
 # Each attempt to confirm is one more chance to pass by luck, so there are few, and the last ones skip ahead.
 _SKIPS_AFTER_FAILURE = (0, 0, 0, 0, 0, 1, 3, 0)
-# Added to the user's seed. A failure in one group spares the next.
-# Four runs would often miss noise that spoils one in four.
-_FRESH_SEEDS = ((1000, 1001), (1002, 1003), (1004, 1005, 1006, 1007))
-# Student's t at 95% for those eight runs, times sqrt(1 + 1/8): how many deviations a further run can fall short.
-_DEVIATIONS = 2.010
 _CLIP_FACTORS = (0.3, 3)
 _USUAL_MODELS, _FEWEST_MODELS_LEFT, _SECONDS_TO_CALIBRATE = 24, 2, 0.6
 
 
-class Recommend(ExperimentTask[Recommendation]):
+class Recommend(GroupingTask[Recommendation]):
     limits: Limits
     shadows: int = Field(default=DEFAULT_SHADOWS, ge=FEWEST_SHADOWS, le=MOST_SHADOWS)
+    groups: tuple[str, ...] = ()  # Columns whose groups are held to the leakage limit too.
 
+    method_version = 2
     shareable = True
 
     @classmethod
-    def of(cls, experiment: Experiment, limits: Limits, shadows: int = DEFAULT_SHADOWS) -> Self:
+    def of(
+        cls, experiment: Experiment, limits: Limits, shadows: int = DEFAULT_SHADOWS, groups: Sequence[str] = ()
+    ) -> Self:
         """The experiment's own epsilon has no say, so it must not split the cache."""
         if experiment.settings.model in TREE_MODELS:
             raise InputError("This model cannot be trained with DP: choose the neural network or the linear model.")
-        return cls.from_user(experiment=experiment.vary(epsilon=1.0), limits=limits, shadows=shadows)
+        groups = chosen_groups(experiment.data, groups)
+        return cls.from_user(experiment=experiment.vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups)
+
+    @property
+    def reads_groupings(self) -> bool:
+        return bool(self.groups)
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return self.so_far(results).asked
 
     def so_far(self, results: Results) -> Trials:
-        trials = Trials(results, self.shadows)
+        trials = Trials(results, self.shadows, self.groups)
         with suppress(MissingResultError):
             _Search(self.experiment, self.limits, trials).run()
         return trials
 
     def run(self, results: Results) -> Recommendation:
-        return _Search(self.experiment, self.limits, Trials(results, self.shadows)).run()
+        return _Search(self.experiment, self.limits, Trials(results, self.shadows, self.groups)).run()
 
     def seconds_unforeseen(self, results: Results) -> float:
         models_left = max(_USUAL_MODELS - len(self.so_far(results).seen), _FEWEST_MODELS_LEFT)
@@ -84,29 +87,17 @@ class _Search:
             if not candidates:
                 break
             chosen = candidates.pop(0)
-            fresh = self._confirm(chosen)
+            self._checks.append(self._trials.confirm(chosen, self._limits))
             if self._checks[-1].passed:
-                return self._judge_leakage(chosen, fresh[0])
+                return self._proven(chosen) or self._by_attack(chosen)
             del candidates[: min(skip, max(len(candidates) - 1, 0))]
+        if proven := self._last_resort():
+            return proven
         if not self._checks:
             return self._no_fit("inaccurate", self._best())
-        return self._no_fit("unconfirmed", min(self._trials.train(fresh), key=lambda trial: trial.least_kept))
-
-    def _confirm(self, chosen: Experiment) -> list[Experiment]:
-        """One run's interval knows nothing of the training noise, which at small epsilons matters far more."""
-        fresh: list[Experiment] = []
-        for offsets in _FRESH_SEEDS:
-            fresh += [chosen.vary(seed=(chosen.settings.seed + offset) % 2**32) for offset in offsets]
-            runs = self._trials.train(fresh, "confirmation")
-            least = min(run.least_kept for run in runs)
-            if not self._limits.enough(least):
-                break
-        else:
-            shares = [run.utility.kept.value for run in runs if run.utility.kept]
-            least = max(min(least, mean(shares) - _DEVIATIONS * stdev(shares)), 0)
-        passed = self._limits.enough(least)
-        self._checks.append(Confirmation(epsilon=runs[0].epsilon, runs=len(runs), least_kept=least, passed=passed))
-        return fresh
+        last = [trial for trial in self._trials.seen.values() if trial.stage == "confirmation"]
+        last = [trial for trial in last if trial.epsilon == self._checks[-1].epsilon]
+        return self._no_fit("unconfirmed", min(last, key=lambda trial: trial.least_kept))
 
     def _useful_or_hopeless(self, epsilons: Sequence[float]) -> list[bool]:
         """If the model without DP has learnt nothing, there is nothing to keep at any epsilon."""
@@ -140,31 +131,43 @@ class _Search:
             useful.insert(0, lower)
         return useful
 
-    def _judge_leakage(self, chosen: Experiment, rerun: Experiment) -> Recommendation:
-        """One attack at most: trying larger epsilons until one slips through would only reward luck."""
-        fresh = self._trials.seen[rerun]
-        if self._limits.proven(fresh.budget):
-            return self._result("proven", fresh, settings=chosen.settings)
-        fresh = self._trials.attack(rerun)
-        if fresh.advantage and self._limits.observed(fresh.advantage):
-            return self._result("observed", fresh, settings=chosen.settings)
-        return self._no_fit("leaks", fresh)
+    def _proven(self, confirmed: Experiment) -> Recommendation | None:
+        fresh = self._trials.seen[fresh_runs(confirmed)[0]]
+        leakage = judge(self._limits.max_advantage, None, fresh.budget.advantage_ceiling)
+        return self._result("proven", fresh, leakage=leakage, settings=confirmed.settings) if leakage.passed else None
 
-    def _no_fit(self, outcome: Outcome, evidence: Trial) -> Recommendation:
-        start = self._start.vary(recipe=evidence.settings.recipe, clip=evidence.settings.clip)
-        too_large = first_epsilon(
-            lambda epsilons: [
-                not self._limits.proven(budget)
-                for budget in self._trials.price([start.vary(epsilon=each) for each in epsilons])
-            ]
-        )
-        within = [each for each in EPSILONS if too_large is None or each < too_large]
-        if not within:
-            return self._result(outcome, evidence)
-        largest = start.vary(epsilon=within[-1])
+    def _last_resort(self) -> Recommendation | None:
+        """The largest epsilon that proves the leakage limit, which the search may have stepped over.
+
+        Every remedy is measured there, so trying it before giving up is what makes them work when followed.
+        """
+        largest = self._trials.largest_proven(self._start, self._limits)
+        if not (largest and self._useful(largest)):
+            return None
+        check = self._trials.confirm(largest, self._limits)
+        if check.passed or not self._checks:
+            self._checks.append(check)
+        return self._proven(largest) if check.passed else None
+
+    def _by_attack(self, confirmed: Experiment) -> Recommendation:
+        """One attack at most: trying larger epsilons until one slips through would only reward luck."""
+        if proven := self._last_resort():
+            return proven
+        run = fresh_runs(confirmed)[0]
+        attacked, fresh = self._trials.attack(run), self._trials.seen[run]
+        leakage = judge(self._limits.max_advantage, attacked, fresh.budget.advantage_ceiling)
+        if leakage.passed:
+            return self._no_fit("unproven", fresh, leakage=leakage, observed=confirmed.settings)
+        return self._no_fit("leaks", fresh, leakage=leakage)
+
+    def _no_fit(self, outcome: Outcome, evidence: Trial, **more: Any) -> Recommendation:
+        if (largest := self._trials.largest_proven(self._start, self._limits)) is None:
+            return self._result(outcome, evidence, **more)
         [trial] = self._trials.train([largest])
         rows = more_rows(largest, self._limits, self._trials, lucky_below=evidence.epsilon if self._checks else 0)
-        return self._result(outcome, evidence, largest_proven=trial, more_rows=rows)
+        if kept := trial.least_kept:
+            kept = min(kept, self._trials.confirm(largest, self._limits.replace(min_utility=0)).least_kept)
+        return self._result(outcome, evidence, largest_proven=trial, proven_kept=kept, more_rows=rows, **more)
 
     def _result(self, outcome: Outcome, evidence: Trial, **more: Any) -> Recommendation:
         done: dict[str, Any] = {"trials": tuple(self._trials.seen.values()), "confirmations": tuple(self._checks)}

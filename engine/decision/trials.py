@@ -1,20 +1,25 @@
 """The search's view of the store. It reads as if everything were there, and stops at the first thing that is not."""
 
 from collections.abc import Callable, Sequence
+from statistics import mean, stdev
 from typing import Any
 
-from epsilon_lab.engine.attacks.limits import least_favourable
-from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.decision.results import Stage, Trial
+from epsilon_lab.engine.attacks.details import attack_tasks, with_groups
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.decision.results import Confirmation, Limits, Stage, Trial
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.calibration import Calibrate
-from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.utility import MeasureUtility
 
 EPSILONS = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 20, 30, 50, 100, 1000)
 # Each group is trained side by side. Most are on the Explore page too, so they are often stored already.
 _COARSE = ((0.01, 0.03, 0.1, 0.3), (1, 3), (10, 30), (100, 1000))
+# Added to the user's seed. A failure in one group spares the next.
+# Four runs would often miss noise that spoils one in four.
+_FRESH_SEEDS = ((1000, 1001), (1002, 1003), (1004, 1005, 1006, 1007))
+# Student's t at 95% for those eight runs, times sqrt(1 + 1/8): how many deviations a further run can fall short.
+_DEVIATIONS = 2.010
 
 
 def first_epsilon(holds: Callable[[Sequence[float]], Sequence[bool]]) -> float | None:
@@ -33,11 +38,15 @@ def first_epsilon(holds: Callable[[Sequence[float]], Sequence[bool]]) -> float |
     return found
 
 
+def fresh_runs(experiment: Experiment, offsets: Sequence[int] = _FRESH_SEEDS[0]) -> list[Experiment]:
+    return [experiment.vary(seed=(experiment.settings.seed + offset) % 2**32) for offset in offsets]
+
+
 class Trials:
     """Remembers every task it was asked for and every model it saw. Raises `MissingResultError` to wait."""
 
-    def __init__(self, results: Results, shadows: int) -> None:
-        self._results, self._shadows = results, shadows
+    def __init__(self, results: Results, shadows: int, groups: Sequence[str]) -> None:
+        self._results, self._shadows, self._groups = results, shadows, groups
         self.asked: list[Task[Any]] = []
         self.seen: dict[Experiment, Trial] = {}
 
@@ -48,14 +57,34 @@ class Trials:
             self.seen[each] = Trial(stage=stage, settings=each.settings, budget=budget, utility=utility)
         return [self.seen[each] for each in experiments]
 
-    def attack(self, experiment: Experiment) -> Trial:
-        [leakage] = self._read([FullAttack(experiment=experiment, shadows=self._shadows)])
-        self.seen[experiment] = self.seen[experiment].replace(advantage=least_favourable(leakage).advantage)
-        return self.seen[experiment]
+    def confirm(self, experiment: Experiment, limits: Limits, stage: Stage = "confirmation") -> Confirmation:
+        """One run's interval knows nothing of the training noise, which at small epsilons matters far more."""
+        runs: list[Trial] = []
+        for offsets in _FRESH_SEEDS:
+            runs += self.train(fresh_runs(experiment, offsets), stage)
+            least = min(run.least_kept for run in runs)
+            if not limits.enough(least):
+                break
+        else:
+            shares = [run.utility.kept.value for run in runs if run.utility.kept]
+            least = max(min(least, mean(shares) - _DEVIATIONS * stdev(shares)), 0)
+        return Confirmation(epsilon=runs[0].epsilon, runs=len(runs), least_kept=least, passed=limits.enough(least))
 
-    def price(self, experiments: Sequence[Experiment]) -> list[Budget]:
-        """Trains nothing."""
-        return self._read([_calibration(each) for each in experiments])
+    def attack(self, experiment: Experiment) -> Leakage:
+        leakage = with_groups(*self._read(attack_tasks(experiment, self._shadows, self._groups)))
+        self.seen[experiment] = self.seen[experiment].replace(advantage=leakage.headline.advantage)
+        return leakage
+
+    def largest_proven(self, experiment: Experiment, limits: Limits) -> Experiment | None:
+        """The experiment at the largest epsilon that proves the leakage limit. Trains nothing."""
+
+        def unproven(epsilons: Sequence[float]) -> list[bool]:
+            budgets = self._read([_calibration(experiment.vary(epsilon=each)) for each in epsilons])
+            return [not limits.proven(budget) for budget in budgets]
+
+        too_large = first_epsilon(unproven)
+        within = [each for each in EPSILONS if too_large is None or each < too_large]
+        return experiment.vary(epsilon=within[-1]) if within else None
 
     def _read(self, tasks: Sequence[Task[Any]]) -> list[Any]:
         self.asked += tasks

@@ -2,9 +2,8 @@
 
 import math
 
-from epsilon_lab.engine.attacks.limits import highest_advantage
-from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation, Trial
-from epsilon_lab.engine.phrases import ceiling_points, counted, points
+from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation
+from epsilon_lab.engine.phrases import GAIN, ceiling_points, counted
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
 
@@ -25,11 +24,16 @@ def at_least(share: float) -> str:
 
 
 def headline(found: Recommendation) -> str:
-    use = f"Use ε = {found.evidence.epsilon:g}. It meets both limits, "
+    epsilon, ceiling = f"ε = {found.evidence.epsilon:g}", ceiling_points(found.evidence.budget.advantage_ceiling)
+    leaks = "the model leaks more than you allow"
+    if found.leakage and found.leakage.status != "over":
+        leaks = "there are too few rows to tell whether leakage is within your limit"
     return {
-        "proven": use + "and the one on leakage is proven.",
-        "observed": use + "but the one on leakage is only observed, not proven.",
-        "leaks": "No ε fits: where the model is accurate enough, its leakage cannot be shown to be within your limit.",
+        "proven": f"Use {epsilon}. It meets both limits, and the one on leakage is proven.",
+        "unproven": f"No ε is proven to meet both limits. At {epsilon} our attacks stayed within yours, but a better "
+        f"one could reach {ceiling} points.",
+        "observed": f"Use {epsilon}. It meets both limits, but the one on leakage is only observed, not proven.",
+        "leaks": f"No ε fits: where it is accurate enough, {leaks}.",
         "unconfirmed": "No ε fits: those that seemed accurate enough fell short on fresh runs.",
         "inaccurate": "No ε fits: none was shown to keep the accuracy you ask for.",
         "unlearnable": "No ε fits: even without DP, the model is not clearly better than guessing.",
@@ -40,8 +44,11 @@ def grounds(found: Recommendation) -> list[str]:
     if found.outcome == "unlearnable":
         return ["There is no accuracy to keep, so the accuracy limit cannot be judged."]
     sentences = [_accuracy_ground(found)]
-    if found.outcome in ("proven", "observed", "leaks"):
-        sentences.append(_leakage_ground(found.evidence, found.limits))
+    if found.leakage:
+        sentences.append(f"{found.leakage.reason} You allow {leakage_limit(found.limits)}.")
+    if found.outcome == "observed":
+        ceiling = ceiling_points(found.evidence.budget.advantage_ceiling)
+        sentences.append(f"You accepted this without proof: a better attack could reach {ceiling} points.")
     return sentences
 
 
@@ -51,10 +58,11 @@ def reason(found: Recommendation, start: Experiment) -> str:
 
 def changes(found: Recommendation, start: Experiment) -> list[str]:
     """What else the user must set for the recommended epsilon to do as well as it did."""
-    if found.settings and found.settings.recipe != start.settings.recipe:
-        return [f"This needs the {found.settings.recipe} recipe instead of the {start.settings.recipe} one."]
-    if found.settings and found.settings.clip != start.settings.clip:
-        return [f"This needs a clip norm of {found.settings.clip:g} instead of {start.settings.clip:g}."]
+    settings = found.settings or found.observed
+    if settings and settings.recipe != start.settings.recipe:
+        return [f"This needs the {settings.recipe} recipe instead of the {start.settings.recipe} one."]
+    if settings and settings.clip != start.settings.clip:
+        return [f"This needs a clip norm of {settings.clip:g} instead of {start.settings.clip:g}."]
     return []
 
 
@@ -64,39 +72,39 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
     if found.outcome == "unlearnable":
         return ["Check that the right column is predicted, add columns that bear on it, or add rows."]
     sentences = [_rows_remedy(found.more_rows, start, found.limits)] if found.more_rows else []
+    if found.observed:
+        sentences.append(f"Accept ε = {found.evidence.epsilon:g} as observed, without proof. The report records it.")
     if (trial := found.largest_proven) is None:
         sentences.append("Raise the leakage limit: not even ε = 0.01, the smallest offered, can prove one so low.")
-    elif trial.least_kept == 0:
+    elif not found.proven_kept or found.proven_kept < 0.001:
         sentences.append(
             f"A lower accuracy limit may not help: at ε = {trial.epsilon:g}, which proves your leakage limit, the "
-            "model only guessed."
+            "model cannot be relied on to beat guessing."
         )
-    elif not found.limits.useful(trial.utility.kept):
+    else:
         sentences.append(
-            f"Accept less accuracy. At ε = {trial.epsilon:g} your leakage limit is proven, and one run kept at least "
-            f"{at_least(trial.least_kept)}."
+            f"Accept less accuracy. A limit of {at_least(found.proven_kept)} is met at ε = {trial.epsilon:g}, which "
+            "proves your leakage limit."
         )
-    if advantage := found.evidence.advantage:
-        ceiling = found.evidence.budget.advantage_ceiling
-        observed = f"{ceiling_points(highest_advantage(advantage))} points would be met as observed, and one of "
+    if found.leakage:
+        ceiling, lowest = found.evidence.budget.advantage_ceiling, found.leakage.lowest_limit
+        observed = f", and one of {ceiling_points(lowest)} would be met as observed"
         sentences.append(
-            f"Accept more leakage. At ε = {found.evidence.epsilon:g} a limit of "
-            f"{observed if highest_advantage(advantage) < ceiling else ''}{ceiling_points(ceiling)} points would be "
-            "proven."
+            f"Accept more leakage. At ε = {found.evidence.epsilon:g} a limit of {ceiling_points(ceiling)} points would "
+            f"be proven{observed if found.limits.max_advantage < lowest < ceiling else ''}."
         )
-    elif found.outcome == "unconfirmed" and (least := max(each.least_kept for each in found.confirmations)):
-        sentences.append(f"Ask for less accuracy: the best that fresh runs bore out was {at_least(least)}.")
     return sentences
 
 
 def _accuracy_ground(found: Recommendation) -> str:
     trial, asked = found.evidence, f"you asked for {accuracy_limit(found.limits)}"
-    whole = f"of the {trial.utility.skill} it has without DP"
+    whole = f"of the {GAIN} that it has without DP"
     if not found.confirmations:
         if trial.least_kept == 0:
             return f"No model was clearly better than guessing; {asked}."
         return f"The best model, at ε = {trial.epsilon:g}, kept at least {at_least(trial.least_kept)} {whole}; {asked}."
-    *failed, last = found.confirmations
+    last = found.confirmations[-1]
+    failed = {each.epsilon for each in found.confirmations if each.epsilon < last.epsilon and not each.passed}
     before = f" Such runs ruled out {counted(len(failed), 'smaller value')} of ε." if failed else ""
     return (
         f"Judged on {last.runs} fresh runs at ε = {last.epsilon:g}, the model can be expected to keep "
@@ -104,44 +112,22 @@ def _accuracy_ground(found: Recommendation) -> str:
     )
 
 
-def _leakage_ground(trial: Trial, limits: Limits) -> str:
-    ceiling, allowed = ceiling_points(trial.budget.advantage_ceiling), f"you allow {leakage_limit(limits)}"
-    if trial.advantage is None:
-        return (
-            f"No attack, known or not, can on average flag members more than {ceiling} points more often than "
-            f"non-members; {allowed}."
-        )
-    most = ceiling_points(highest_advantage(trial.advantage))
-    if limits.observed(trial.advantage):
-        return (
-            f"None of our attacks flagged members more than {most} points more often than non-members; {allowed}. "
-            f"A better attack could reach {ceiling} points."
-        )
-    if trial.advantage.low > limits.max_advantage:
-        return (
-            f"One of our attacks flagged members {points(trial.advantage.value)} points more often than "
-            f"non-members; {allowed}."
-        )
-    return (
-        f"On this many rows, we cannot rule out that one of our attacks flags members {most} points more often "
-        f"than non-members; {allowed}."
-    )
-
-
 def _rows_remedy(rows: MoreRows, start: Experiment, limits: Limits) -> str:
-    unit = start.data.unit_plural
-    now = start.recipe.train_size // len(start.data.classes)
-    size = f"{rows.rows_per_class:,} training {unit} per class (now {now:,})"
+    data, unit, now = start.data, start.data.unit_plural, start.recipe.train_size
+    count, smallest = min((count, name) for count, name in zip(data.class_counts, data.classes, strict=True) if count)
+    then_in_class, now_in_class = (round(size * count / data.units) for size in (rows.train_size, now))
+    size = (
+        f"{rows.train_size:,} training {unit} (now {now:,}), and so about {counted(then_in_class, 'row')} in the "
+        f"smallest class, “{smallest}” (now {now_in_class:,})"
+    )
     at = f"ε = {rows.epsilon:g}, which proves your leakage limit,"
     if rows.basis == "measured":
-        return (
-            f"Train on more of your data. Measured in one run: with {size}, {at} kept at least {at_least(rows.kept)}."
-        )
+        return f"Train on more of your data. Measured: with {size}, {at} keeps at least {at_least(rows.kept)}."
     if rows.basis == "too few":
         return f"Collect more data. Measured: even with {size}, {at} was shown to keep only {at_least(rows.kept)}."
     total = rows.train_size * SHARES_OF_DATA[start.settings.design]
     short = " No run suggests that more is within reach." if rows.kept < limits.min_utility else ""
     return (
-        f"Collect more data. Extrapolated, not measured: with roughly {size}, or {total:,} {unit} in all, {at} may "
-        f"keep {at_least(rows.kept)}.{short}"
+        f"Collect more data. Extrapolated, not measured: with roughly {size}, {at} may keep {at_least(rows.kept)}. "
+        f"That takes {total:,} {unit} in all.{short}"
     )

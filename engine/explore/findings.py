@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from epsilon_lab.engine.attacks.limits import highest_of_all
+from epsilon_lab.engine.attacks.limits import Judgement, judge
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, QuickAttack, best_stored
 from epsilon_lab.engine.jobs.task import Results, Task
@@ -37,10 +37,8 @@ class Findings(NamedTuple):
     def ceiling(self) -> float:
         return self.budget.advantage_ceiling if self.budget else 1.0
 
-    @property
-    def highest_advantage(self) -> float:
-        """What a limit is held against: the upper end of every attack's interval, or the ceiling if that is lower."""
-        return min(highest_of_all(self.leakage), self.ceiling) if self.leakage else self.ceiling
+    def judged(self, limit: float) -> Judgement:
+        return judge(limit, self.leakage, self.ceiling)
 
 
 def findings(results: Results, experiment: Experiment, shadows: int = DEFAULT_SHADOWS) -> Findings:

@@ -1,7 +1,9 @@
 """An experiment's findings in plain words."""
 
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.sentences import attack_clause, attacker, unseen_clause, worse_than_average
 from epsilon_lab.engine.explore.findings import Findings
-from epsilon_lab.engine.phrases import MODEL_TITLES, at_epsilon, capital, ceiling_points, points
+from epsilon_lab.engine.phrases import GAIN, MODEL_TITLES, at_epsilon, capital, ceiling_points, points
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.utility import Utility
 
@@ -11,10 +13,10 @@ _USEFUL_CEILING = 0.95
 
 def verdict(found: Findings) -> str:
     """Says as much as is known so far."""
+    leakage = " ".join([f"{leakage_clause(found)}.", *(worse_than_average(found.leakage) if found.leakage else ())])
     if found.utility is None:
-        return f"{at_epsilon(found.epsilon)}, {leakage_clause(found)}."
-    leakage = leakage_clause(found)
-    return f"{at_epsilon(found.epsilon)} the model {utility_clause(found.utility, found.epsilon)}. {capital(leakage)}."
+        return f"{at_epsilon(found.epsilon)}, {leakage}"
+    return f"{at_epsilon(found.epsilon)} the model {utility_clause(found.utility, found.epsilon)}. {capital(leakage)}"
 
 
 def setting(experiment: Experiment) -> str:
@@ -36,25 +38,32 @@ def utility_clause(utility: Utility, epsilon: float | None) -> str:
     if epsilon is None or utility.kept is None:
         beside = f" (guessing gets {guessing}), with an AUC of {utility.auc.value:.2f}" if utility.auc else ""
         return f"is right {utility.accuracy.value:.0%} of the time{beside}"
-    skill = utility.skill
-    return f"keeps {utility.kept.value:.0%} of its {skill}" if utility.kept.value < 1 else f"keeps all its {skill}"
+    return f"keeps {utility.kept.value:.0%} of its {GAIN}" if utility.kept.value < 1 else f"keeps all its {GAIN}"
 
 
 def leakage_clause(found: Findings) -> str:
-    ours = "our strongest attack" if found.attack else "our quick estimate"
-    leakage = found.leakage
-    managed = leakage and points(leakage.headline.advantage.value)
-    if found.budget and found.budget.advantage_ceiling < _USEFUL_CEILING:
-        ceiling = ceiling_points(found.budget.advantage_ceiling)
-        limit = f"no attack can flag members more than {ceiling} points more often than non-members"
-        if leakage is None:
-            return limit
-        return f"{limit}; {ours} " + (f"managed {managed}" if leakage.leak_detected else "detected no leak")
     if found.epsilon is not None and found.budget is None:
         return "the ceiling on any attack is not known yet"
-    limit = "nothing limits an attack" if found.epsilon is None else "the guarantee sets no useful limit on an attack"
-    if leakage is None:
-        return limit
+    if found.ceiling < _USEFUL_CEILING:
+        limit = (
+            f"no attack can flag members more than {ceiling_points(found.ceiling)} points more often than non-members"
+        )
+    else:
+        limit = "the guarantee sets no useful limit on an attack" if found.epsilon else "nothing limits an attack"
+    return f"{limit}; {_measured(found.leakage, found.ceiling)}" if found.leakage else limit
+
+
+def _measured(leakage: Leakage, ceiling: float) -> str:
+    advantage = leakage.headline.advantage
+    managed = f"{attacker(leakage)} managed {points(advantage.value)}"
+    if advantage.low > ceiling:
+        return f"yet {managed}, which contradicts that unless it was rare luck"
+    if advantage.value > ceiling:
+        return f"{managed}, since results on so few rows vary by chance"
     if leakage.leak_detected:
-        return f"{limit}; {ours} flagged members {managed} points more often than non-members"
-    return f"{limit}; {ours} detected no leak, though a stronger attack might"
+        return managed if ceiling < _USEFUL_CEILING else attack_clause(leakage)
+    if leakage.too_few_rows:
+        return f"there are too few rows to tell by attack, where {unseen_clause(leakage)}"
+    return (
+        f"{attacker(leakage)} detected no leak{'' if ceiling < _USEFUL_CEILING else ', though a stronger attack might'}"
+    )

@@ -1,42 +1,49 @@
-"""95% intervals for rates measured on rows. Where people have several rows, the person is what was sampled."""
+"""Intervals for rates. They cover 95% unless another number of deviations is given."""
 
 import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
 
-import numpy as np
-
-from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.records import Interval
 
 Z = 1.959964
 
 
-def among(people: Codes | None, rows: Flags | Codes) -> Codes | None:
-    return None if people is None else people[rows]
+def deviations(risk: float) -> float:
+    """How many standard deviations a normal value exceeds with that chance."""
+    return -NormalDist().inv_cdf(risk)
 
 
-def units(rows: int, people: Codes | None) -> int:
-    return rows if people is None else len(np.unique(people))
-
-
-def design_effect(values: Flags | Floats, people: Codes | None) -> float:
-    """How many times larger the variance of the mean is when people are resampled instead of rows."""
-    if people is None:
-        return 1.0
-    person = np.unique(people, return_inverse=True)[1]
-    residuals = values - values.mean()
-    if not residuals.any():  # Nothing shows how alike a person's rows are, so take them as copies.
-        residuals = np.ones(len(values))
-    return max(float((np.bincount(person, residuals) ** 2).sum() / (residuals**2).sum()), 1.0)
-
-
-def wilson(share: float, count: float) -> Interval:
-    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
-    half = Z * math.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+def wilson(share: float, count: float, z: float = Z) -> Interval:
+    centre = (share + z**2 / (2 * count)) / (1 + z**2 / count)
+    half = z * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2)) / (1 + z**2 / count)
     return Interval(value=share, low=min(max(centre - half, 0), share), high=max(min(centre + half, 1), share))
 
 
-def rate(flags: Flags, people: Codes | None) -> Interval:
-    return wilson(np.count_nonzero(flags) / len(flags), len(flags) / design_effect(flags, people))
+class Rate(NamedTuple):
+    share: float
+    size: float  # As many independent trials would measure it as well.
+
+    def interval(self, z: float = Z) -> Interval:
+        return wilson(self.share, self.size, z)
+
+
+def allowing_for_choice(chosen: Interval, choices: int, floor: float = 0) -> Interval:
+    """The largest of several figures owes something to luck, so its lower end moves down by Bonferroni's rule."""
+    if choices == 1:
+        return chosen
+    low = chosen.value - (chosen.value - chosen.low) * deviations(0.025 / choices) / Z
+    return Interval(value=chosen.value, low=max(low, floor), high=chosen.high)
+
+
+def largest(figures: Sequence[Interval], floor: float = 0) -> Interval:
+    """An interval for the largest of their true values."""
+    return Interval(
+        value=max(each.value for each in figures),
+        low=max(allowing_for_choice(each, len(figures), floor).low for each in figures),
+        high=max(each.high for each in figures),
+    )
 
 
 def advantage(tpr: Interval, fpr: Interval) -> Interval:

@@ -6,11 +6,12 @@ from importlib import metadata
 from typing import Any, NamedTuple
 
 from epsilon_lab.engine.attacks.canary import CanaryAudit
-from epsilon_lab.engine.attacks.results import ASSUMPTIONS
+from epsilon_lab.engine.attacks.details import attack_tasks, chosen_groups, with_groups
+from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.data.features import original
-from epsilon_lab.engine.decision.results import Limits, Recommendation
+from epsilon_lab.engine.decision.results import Accept, Limits, Recommendation
 from epsilon_lab.engine.decision.runs import differences, findings_with, trained_on
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import STAGE_TITLES
@@ -34,10 +35,12 @@ class Brief(NamedTuple):
     start: Experiment
     limits: Limits | None = None
     shadows: int = DEFAULT_SHADOWS
+    groups: tuple[str, ...] = ()
+    accept: Accept = "proven"
 
     @property
     def search(self) -> Recommend | None:
-        return Recommend.of(self.start, self.limits, self.shadows) if self.limits else None
+        return Recommend.of(self.start, self.limits, self.shadows, self.groups) if self.limits else None
 
     def examined(self, results: Results) -> Experiment:
         """The search must have finished."""
@@ -48,23 +51,27 @@ class Brief(NamedTuple):
         """The search must have finished."""
         run = self.examined(results)
         audits: list[Task[Any]] = [run.calibration, CanaryAudit(experiment=run)] if run.calibration else []
-        return [MeasureUtility(experiment=run), FullAttack.from_user(experiment=run, shadows=self.shadows), *audits]
+        return [MeasureUtility(experiment=run), *attack_tasks(run, self.shadows, self.groups), *audits]
 
 
 def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
     """From stored results: those of `brief.search` and `brief.tasks`."""
-    run, found = brief.examined(lab), lab[brief.search] if brief.search else None
-    utility, leakage, *audits = (lab[task] for task in brief.tasks(lab))
-    budget, canary = audits or (None, None)
-    said = words.decision(found, brief.start, Findings(run, budget, utility, None, leakage), canary)
+    run, found = brief.examined(lab), lab[brief.search].accepting(brief.accept) if brief.search else None
+    utility = lab[MeasureUtility(experiment=run)]
+    leakage = with_groups(*(lab[task] for task in attack_tasks(run, brief.shadows, brief.groups)))
+    budget, canary = run.budget(lab), lab[CanaryAudit(experiment=run)] if run.calibration else None
+    reported = Findings(run, budget, utility, None, leakage)
+    said = words.decision(found, brief.start, reported, canary)
     if lab.gave_imported:
         said.cautions.insert(0, words.IMPORTED)
     return Report(
         created=datetime.now(UTC).replace(microsecond=0),
         **dict(sign_off),
         decision=Decision(
-            outcome=found.outcome if found else None,
-            epsilon=found.epsilon if found else None,
+            outcome=found and ("in doubt" if said.in_doubt else found.outcome),
+            epsilon=found.epsilon if found and not said.in_doubt else None,
+            accept=brief.accept,
+            groups=chosen_groups(run.data, brief.groups),
             limits=brief.limits,
             confirmations=found.confirmations if found else (),
             more_rows=found.more_rows if found else None,
@@ -76,12 +83,12 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
         not_covered=words.not_covered(run),
         utility=utility,
         leakage=leakage.without_curves(),
-        assumptions={name: ASSUMPTIONS[name] for name in leakage.attacks},
+        assumptions={name: ATTACKS[name].assumption for name in leakage.attacks},
         not_run=words.not_run(leakage, canary),
         canary=canary,
-        tried=_tried(lab, brief, found),
+        tried=_tried(lab, brief, found, reported),
         versions=_versions(),
-        command=rerun_command(lab, brief.start, brief.limits, brief.shadows),
+        command=rerun_command(lab, brief.start, brief.limits, brief.shadows, brief.groups, brief.accept),
     )
 
 
@@ -113,14 +120,16 @@ def _guarantee(run: Experiment, budget: Budget | None) -> Guarantee | None:
     )
 
 
-def _tried(lab: Lab, brief: Brief, found: Recommendation | None) -> tuple[Tried, ...]:
+def _tried(lab: Lab, brief: Brief, found: Recommendation | None, reported: Findings) -> tuple[Tried, ...]:
     roles: dict[str, str] = {}
     for trial in found.trials if found else ():
         run = Experiment(data=brief.start.data, settings=trial.settings)
         roles |= {_model(run): STAGE_TITLES[trial.stage], _model(run.baseline): "Baseline"}
-    examined = brief.examined(lab)
+    examined = reported.experiment
     roles |= {_model(examined.baseline): "Baseline", _model(examined): words.REPORTED}
     runs = [findings_with(lab, *run) for run in trained_on(lab, brief.start.data).items()]
+    # The store may hold an attack on the reported run with more shadows. The report gives one figure for it.
+    runs = [reported if _model(each.experiment) == _model(examined) else each for each in runs]
     runs.sort(key=lambda each: each.epsilon or float("inf"))
     accuracies = {_model(each.experiment.baseline): each.utility.no_dp_accuracy for each in runs if each.utility}
     return tuple(
@@ -134,7 +143,7 @@ def _tried(lab: Lab, brief: Brief, found: Recommendation | None) -> tuple[Tried,
             kept=each.utility.kept if each.utility else None,
             ceiling=each.budget.advantage_ceiling if each.budget else None,
             advantage=each.leakage.headline.advantage if each.leakage else None,
-            attack="full" if each.attack else "quick" if each.estimate else None,
+            attack=each.leakage.extent if each.leakage else None,
         )
         for each in runs
     )

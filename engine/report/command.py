@@ -9,7 +9,7 @@ from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.features import original
 from epsilon_lab.engine.data.local import LocalFile, PurchaseLog
-from epsilon_lab.engine.decision.results import Limits
+from epsilon_lab.engine.decision.results import Accept, Limits
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.tables.uploads import UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
@@ -18,13 +18,21 @@ from epsilon_lab.engine.training.experiment import Experiment
 Options = Iterator[tuple[str, object]]
 
 
-def rerun_command(results: Results, experiment: Experiment, limits: Limits | None, shadows: int) -> str:
+def rerun_command(
+    results: Results,
+    experiment: Experiment,
+    limits: Limits | None,
+    shadows: int,
+    groups: tuple[str, ...] = (),
+    accept: Accept = "proven",
+) -> str:
     """For a POSIX shell, in the folder that holds the file."""
     source = original(experiment.data.source)
     options = [*_data_options(source), ("model", experiment.settings.model)]
     options += experiment.settings.model_dump(exclude_defaults=True, exclude={"model", "epsilon"}).items()
     options += list(limits) if limits else [("epsilon", experiment.settings.epsilon or "none")]
     options += [("shadows", shadows)] if shadows != DEFAULT_SHADOWS else []
+    options += [("group", groups), ("accept", accept if accept != "proven" else None)]
     words = [word for name, value in options for word in _words(name, value)]
     return shlex.join(["epsilon-lab", "report", _data_argument(results, source), *words, "--out=report.html"])
 

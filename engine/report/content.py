@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from epsilon_lab.engine.attacks.canary import CanaryResult
-from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.results import Extent, Leakage
 from epsilon_lab.engine.data.dataset import About
-from epsilon_lab.engine.decision.results import Confirmation, Limits, MoreRows, Outcome
+from epsilon_lab.engine.decision.results import Accept, Confirmation, Limits, MoreRows, Outcome
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import Interval, Record
@@ -32,8 +32,10 @@ class SignOff(Record):
 
 
 class Decision(Record):
-    outcome: Outcome | None  # None if no limits were set.
+    outcome: Outcome | Literal["in doubt"] | None  # None if no limits were set.
     epsilon: float | None  # Recommended.
+    accept: Accept  # The least evidence on leakage that the user chose to act on.
+    groups: tuple[str, ...]  # Columns whose groups were tested for leaks.
     limits: Limits | None
     headline: str
     grounds: tuple[str, ...]
@@ -76,7 +78,7 @@ class Tried(Record):
     kept: Interval | None
     ceiling: float | None
     advantage: Interval | None
-    attack: Literal["full", "quick"] | None
+    attack: Extent | None
 
 
 class Report(Record):

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from epsilon_lab.engine import phrases
-from epsilon_lab.engine.attacks.limits import least_favourable
-from epsilon_lab.engine.attacks.results import TITLES
+from epsilon_lab.engine.attacks import sentences
+from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.words import REPORTED
 from epsilon_lab.engine.training.settings import TREE_MODELS
@@ -39,8 +39,16 @@ def _template() -> Any:
         "points": phrases.points,
         "points_range": phrases.points_range,
         "percent_range": phrases.percent_range,
-        "least_favourable": least_favourable,
+        "attack_title": sentences.attack_title,
+        "status": sentences.status,
+        "unseen": sentences.unseen_clause,
         "ceiling": phrases.ceiling_points,
     }
-    names = {"ATTACKS": TITLES, "MODELS": phrases.MODEL_TITLES, "TREES": TREE_MODELS, "REPORTED": REPORTED}
+    names = {
+        "ATTACKS": ATTACKS,
+        "GAIN": phrases.GAIN,
+        "MODELS": phrases.MODEL_TITLES,
+        "TREES": TREE_MODELS,
+        "REPORTED": REPORTED,
+    }
     return environment.get_template("report.html", globals=names)

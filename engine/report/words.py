@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 from epsilon_lab.engine.attacks.canary import CanaryResult
-from epsilon_lab.engine.attacks.results import TITLES, Leakage
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.sentences import worse_than_average
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.decision import words as decision_words
 from epsilon_lab.engine.decision.results import Recommendation
@@ -42,13 +44,13 @@ class Words(NamedTuple):
 def decision(found: Recommendation | None, start: Experiment, run: Findings, canary: CanaryResult | None) -> Words:
     warned = _cautions(found, run, canary)
     in_doubt = _above_ceiling(run) or bool(canary and canary.exceeds_claim)
+    if in_doubt:
+        headline = f"Do not rely on ε = {run.epsilon:g}: a check contradicts its guarantee."
+        return Words(headline, ["This report recommends nothing."], warned, [], in_doubt)
     if found is None:
         return Words(verdict(run), ["No limits were set, so this report recommends nothing."], warned, [], in_doubt)
     grounds = [*decision_words.grounds(found), *decision_words.changes(found, start)]
-    headline = decision_words.headline(found)
-    if found.settings and in_doubt:
-        headline = f"Do not rely on ε = {found.epsilon:g} yet: a check contradicts its guarantee."
-    return Words(headline, grounds, warned, decision_words.remedies(found, start), in_doubt)
+    return Words(decision_words.headline(found), grounds, warned, decision_words.remedies(found, start), in_doubt)
 
 
 def _cautions(found: Recommendation | None, run: Findings, canary: CanaryResult | None) -> list[str]:
@@ -60,8 +62,9 @@ def _cautions(found: Recommendation | None, run: Findings, canary: CanaryResult 
             "ceiling. Chance does that in at most one run in 40: repeat the run with another seed."
         )
     if run.attack and (exposed := run.attack.headline.exposed_classes):
-        limit = " The leakage limit applies to the average over all classes." if found else ""
-        warned.append(f"These classes leak more than chance explains: {listed(exposed)}.{limit}")
+        warned.append(f"These classes leak more than chance explains: {listed(exposed)}.")
+    if found and run.attack and (worse := worse_than_average(run.attack)):
+        warned.append(" ".join(worse))
     if run.experiment.data.about.simulated:
         warned.append("The data is simulated. These figures say nothing about any real people.")
     return warned
@@ -122,5 +125,5 @@ def not_covered(run: Experiment) -> tuple[str, ...]:
 
 
 def not_run(leakage: Leakage, canary: CanaryResult | None) -> dict[str, str]:
-    skipped = {TITLES[name]: why for name, why in leakage.not_run.items()}
+    skipped = {ATTACKS[name].title: why for name, why in leakage.not_run.items()}
     return skipped | ({} if canary else {"Canary audit": "Without DP there is no ε to audit."}) | _NEVER_RUN

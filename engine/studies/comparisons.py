@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import MODEL_TITLES, at, at_epsilon, ceiling_points, joined, points
+from epsilon_lab.engine.phrases import GAIN, MODEL_TITLES, at, at_epsilon, ceiling_points, joined, points
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.studies.conclusions import any_differ, clearly_above, in_points
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy, Row, Run, private_epsilon
@@ -127,7 +127,7 @@ class RegulariseAndBalance(ExperimentStudy):
 def _kept(row: Row) -> str:
     utility, size = row.found.utility, row.train_size / row.classes
     assert utility.kept
-    return f"{utility.kept.value:.0%} of its {utility.skill} on {row.data} with {size:,.0f} rows per class"
+    return f"{utility.kept.value:.0%} of its {GAIN} on {row.data} with {size:,.0f} rows per class"
 
 
 def _change(before: Interval, after: Interval) -> str:

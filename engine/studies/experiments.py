@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field
 
-from epsilon_lab.engine.attacks.results import TITLES, AttackResult
+from epsilon_lab.engine.attacks.results import AttackResult
+from epsilon_lab.engine.attacks.sentences import attack_title
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
 from epsilon_lab.engine.data.catalogue import DEFAULT, for_model
 from epsilon_lab.engine.data.dataset import DataCard, Dataset, Describe
@@ -77,6 +78,7 @@ class ExperimentStudy(Study):
     cases: tuple[Case, ...]
     shadows: int = Field(default=0, ge=0, le=MOST_SHADOWS)
 
+    method_version = 2
     shareable = True
 
     @classmethod
@@ -115,8 +117,8 @@ class ExperimentStudy(Study):
             **spread("accuracy", utility.accuracy),
             "majority_accuracy": utility.majority_accuracy,
             **spread("kept", utility.kept),
-            "kept_measure": utility.skill,
-            "attack": TITLES[attack.name] if attack else None,
+            "kept_measure": "accuracy" if utility.measure == "accuracy" else "skill at ranking cases",
+            "attack": attack_title(attack) if attack else None,
             **spread("advantage", attack.advantage if attack else None),
             **spread("precision", attack.precision if attack else None),
             "chance": attack.chance if attack else None,

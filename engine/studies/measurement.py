@@ -5,7 +5,8 @@ from statistics import median
 from typing import Any
 
 from epsilon_lab.engine.attacks.results import AttackResult
-from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack, models
+from epsilon_lab.engine.attacks.shadows import models
+from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask
@@ -46,6 +47,7 @@ class Measure(ExperimentTask[Measurement]):
     shadows: int  # With none, the k-means estimate is the only attack.
     per_class: bool = False
 
+    method_version = 2
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
@@ -56,7 +58,10 @@ class Measure(ExperimentTask[Measurement]):
         return Measurement(
             utility=results[MeasureUtility(experiment=self.experiment)],
             ceiling=ceiling_of(self.experiment, results),
-            attack=leakage.headline if self.per_class else brief(leakage.headline),
+            # The worst of all attacks in each class would favour small classes, where luck is greater.
+            attack=leakage.attacks[leakage.headline.name].without_curves()
+            if self.per_class
+            else brief(leakage.headline),
             leak_detected=leakage.leak_detected,
             kmeans=brief(leakage.attacks["kmeans"]),
             shokri=brief(leakage.attacks.get("shokri")),

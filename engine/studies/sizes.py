@@ -8,7 +8,7 @@ import numpy as np
 from epsilon_lab.engine.attacks.results import ClassResult
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import at, joined
+from epsilon_lab.engine.phrases import GAIN, at, joined
 from epsilon_lab.engine.studies.conclusions import in_points
 from epsilon_lab.engine.studies.experiments import ExperimentStudy, Row, Run, spread
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
@@ -16,7 +16,7 @@ from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
 
-USEFUL = 0.8  # The share of accuracy kept that the original study calls useful.
+USEFUL = 0.8  # The original study calls this share of the accuracy useful. A share of the gain is stricter.
 FEWEST_ROWS, MOST_ROWS = 100, 30_000
 
 
@@ -103,7 +103,7 @@ class RowsPerClass(ExperimentStudy):
         fewest = {epsilon: fewest_useful([row for row in rows if row.epsilon == epsilon]) for epsilon in epsilons}
         enough = [f"{size:,.0f} {at(epsilon)}" for epsilon, size in fewest.items() if size]
         never = [f"{epsilon:g}" for epsilon, size in fewest.items() if not size]
-        goal = f"{USEFUL:.0%} of the no-DP model's {rows[-1].found.utility.skill}"
+        goal = f"{USEFUL:.0%} of the no-DP model's {GAIN}"
         if enough:
             answer = f"To keep {goal}, it took {joined(enough)}.".replace(" at ε", " rows per class at ε", 1)
             answer += f" At ε = {joined(never)}, even {rows[-1].x:,.0f} were not enough." if never else ""

@@ -13,7 +13,7 @@ from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief, ceiling_of
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
-from epsilon_lab.engine.training.utility import is_lopsided, measure_utility
+from epsilon_lab.engine.training.utility import measure_for, measure_utility
 
 CONFIDENCE_BINS = 50
 FEWEST_RECORDS = 100
@@ -78,6 +78,7 @@ class AttackWithoutData(ExperimentTask[Measurement]):
     least_confidence: float
     shadows: int
 
+    method_version = 2
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
@@ -92,7 +93,7 @@ class AttackWithoutData(ExperimentTask[Measurement]):
         leakage = attack_with_shadows(made.target, shadows, made.classes) if shadows else None
         baseline = results[TrainModel(experiment=self.experiment.baseline)]
         return Measurement(
-            utility=measure_utility(made.target, baseline, lopsided=is_lopsided(self.experiment.data.class_counts)),
+            utility=measure_utility(made.target, baseline, measure_for(self.experiment.data.class_counts)),
             ceiling=ceiling_of(self.experiment, results),
             attack=brief(leakage.headline if leakage else None),
             leak_detected=bool(leakage and leakage.leak_detected),

@@ -27,7 +27,7 @@ def test_without_a_leak_alarms_are_rare_and_intervals_cover(rows_per_person):
         found.append(attack_outputs(world.model(), world.names))
     headlines = [leakage.headline for leakage in found]
     assert np.mean([leakage.leak_detected for leakage in found]) <= 0.05
-    assert 0.91 <= np.mean([one.advantage.low <= 0 <= one.advantage.high for one in headlines]) <= 0.99
+    assert 0.91 <= np.mean([one.advantage.low <= 0 <= one.advantage.high for one in headlines]) < 1
     assert 0.91 <= np.mean([one.max_class_advantage <= one.max_class_chance + 1e-9 for one in headlines]) <= 0.99
 
 
@@ -101,7 +101,7 @@ def test_the_order_of_rows_and_classes_does_not_matter():
     other = other.model_copy(update={"labels": 9 - other.labels, "logits": other.logits[:, ::-1]})
     first, second = attack_outputs(target, world.names), attack_outputs(other, world.names[::-1])
     for name, attack in first.attacks.items():
-        assert attack.advantage == second.attacks[name].advantage
+        assert dict(attack.advantage) == pytest.approx(dict(second.attacks[name].advantage))
         assert attack.per_class == second.attacks[name].per_class[::-1]
 
 

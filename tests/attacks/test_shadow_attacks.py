@@ -6,8 +6,9 @@ from sklearn.metrics import roc_auc_score
 
 from epsilon_lab.engine.attacks import shokri
 from epsilon_lab.engine.attacks.combined import combined_scores
+from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import attack_with_shadows
-from epsilon_lab.engine.attacks.reference import Evidence, lira_scores, rmia_log_ratio, rmia_scores
+from epsilon_lab.engine.attacks.reference import lira_scores, rmia_log_ratio, rmia_scores
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.training.outputs import Outputs
 from support.model_outputs import World

@@ -2,13 +2,20 @@ import json
 
 import pytest
 
+from epsilon_lab.engine.attacks.attack import Attack
 from epsilon_lab.engine.attacks.details import ExposedRecords, GroupBreakdown
-from epsilon_lab.engine.attacks.results import ATTACKS
-from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack, ReferenceScores, ShokriScores, best_stored, stages
+from epsilon_lab.engine.attacks.limits import judge
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.shokri_tasks import ShokriScores
+from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack, ReferenceScores, best_stored, stages
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.explore.findings import findings
+from epsilon_lab.engine.explore.verdict import verdict
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.training.experiment import TrainModel
-from support.made_up_data import experiment_on
+from epsilon_lab.ui.tradeoff import leakage_figure, tradeoff_rows
+from support.made_up_data import HardToLearn, experiment_on
 
 MEMORISING = {"epsilon": None, "model": "linear", "epochs": 300, "train_size": 150}
 
@@ -31,7 +38,7 @@ def trained(lab):
 def test_every_attack_finds_a_memorising_model(lab, leaky, design):
     leakage = lab.compute(FullAttack(experiment=leaky.vary(design=design), shadows=6))
     assert (leakage.members, leakage.non_members, leakage.leak_detected, leakage.not_run) == (150, 150, True, {})
-    assert tuple(leakage.attacks) == ATTACKS
+    assert list(leakage.attacks) == list(ATTACKS)
     assert leakage.headline.advantage.low > 0.1
     assert min(attack.advantage.value for attack in leakage.attacks.values()) > 0.1
     assert leakage.attacks["shokri"].validation_advantage.low > 0
@@ -51,8 +58,8 @@ def test_results_improve_by_stages_that_train_nothing_twice():
     for stage in stages(experiment, 6):
         lab.compute(stage)
         best = best_stored(lab, experiment, 6)
-        seen.append((best.shadows, len(best.attacks), len(best.not_run), trained(lab)))
-    assert seen == [(0, 1, 5, 1), (4, 4, 2, 5), (6, 6, 0, 8)]
+        seen.append((best.extent, best.shadows, len(best.attacks), len(best.not_run), trained(lab)))
+    assert seen == [("quick", 0, 1, 5, 1), ("partial", 4, 4, 2, 5), ("full", 6, 6, 0, 8)]
 
 
 def test_too_few_shadows_leave_attacks_out_and_say_why(lab, leaky):
@@ -62,6 +69,42 @@ def test_too_few_shadows_leave_attacks_out_and_say_why(lab, leaky):
     assert set(ATTACKS) - set(scattered.runnable) == {"combined"}
     with pytest.raises(InputError, match="Shadows cannot be 0"):
         stages(leaky, 0)
+
+
+def test_one_shadow_passes_no_limit(lab, leaky):
+    leakage = lab.compute(FullAttack(experiment=leaky, shadows=1)).replace(smallest_visible_leak=0.1, hot_spots=())
+    assert judge(0.99, leakage).status == "partial"
+    assert judge(0.99, leakage.replace(extent="full")).passed
+
+
+def test_an_attack_that_stopped_early_is_called_partial_everywhere(lab, leaky):
+    for stage in stages(leaky)[:2]:
+        lab.compute(stage)
+    found = findings(lab, leaky)
+    assert "our partial attack, with 4 shadow models, flagged" in verdict(found)
+    [row] = tradeoff_rows([found])
+    assert (row["Partial attack"], row["Full attack"]) == (found.leakage.headline.advantage.value, None)
+    drawn = {trace.name for trace in leakage_figure([found], None).data if len(trace.x)}
+    assert "Partial attack" in drawn and "Full attack" not in drawn
+
+
+def test_a_new_attack_needs_only_its_entry(lab, leaky, monkeypatch):
+    def above_usual(evidence):
+        return evidence.target.odds - evidence.target.references.mean(axis=0)
+
+    monkeypatch.setitem(ATTACKS, "new", Attack("new", "New", "Made up.", from_evidence=above_usual, fewest_shadows=2))
+    leakage = lab.compute(FullAttack(experiment=leaky, shadows=6))
+    assert leakage.headline.advantage.value >= leakage.attacks["new"].advantage.value > 0.1
+    assert "new" in lab.compute(QuickAttack(experiment=leaky.vary(seed=1))).not_run
+
+
+def test_data_that_differs_only_in_its_groups_gets_its_own_breakdown(lab, leaky):
+    other = leaky.replace(data=lab.compute(Describe(source=HardToLearn(group_names=("plain", "tricky")))))
+    assert TrainModel(experiment=other).key == TrainModel(experiment=leaky).key
+    for run, names in ((leaky, ["easy", "hard"]), (other, ["plain", "tricky"])):
+        groups = lab.compute(GroupBreakdown(experiment=run, shadows=6, column="kind")).groups
+        assert [group.leakage.label for group in groups] == names
+        assert lab.compute(ExposedRecords(experiment=run, shadows=6)).records[0].groups["kind"] in names
 
 
 def test_shokris_parts_cover_each_row_once(lab, leaky):
@@ -84,8 +127,8 @@ def test_only_the_classic_recipe_gets_the_published_attack_settings(lab, leaky):
 def test_the_breakdown_finds_the_group_that_pays(lab, leaky):
     easy, hard = lab.compute(GroupBreakdown(experiment=leaky, shadows=6, column="kind")).groups
     assert (easy.leakage.exposed, hard.leakage.exposed) == (False, True)
-    assert easy.accuracy.low > 0.9 > hard.accuracy.high
-    with pytest.raises(InputError, match="no column “age”"):
+    assert easy.cost.score.low > 0.9 > hard.cost.score.high
+    with pytest.raises(InputError, match=r"“age” is not a column.* “kind”"):
         lab.compute(GroupBreakdown(experiment=leaky, shadows=6, column="age"))
 
 

@@ -52,6 +52,7 @@ def rerun(command, report, monkeypatch, folder):
 
 def test_a_report_with_limits_holds_the_recommendation_and_reruns(call, command, spreadsheet, tmp_path, monkeypatch):
     arguments = (spreadsheet, *TABLE, *QUICK, "--max-advantage", 0.5, "--min-utility", 0.7)
+    arguments += ("--accept", "observed", "--group", "ward")
     earlier = call("estimate", spreadsheet, *TABLE, "--drop", "ward", "--epsilon", 42, *QUICK[:4])
     found = call("recommend", *arguments)
     assert found["reason"].startswith(f"Use ε = {found['epsilon']:g}.")
@@ -69,6 +70,9 @@ def test_a_report_with_limits_holds_the_recommendation_and_reruns(call, command,
     assert sorted(run["epsilon"] for run in searched) == sorted(one["settings"]["epsilon"] for one in found["trials"])
     [other] = [run for run in report["tried"] if run["epsilon"] == 42]
     assert (other["fingerprint"], other["differences"]) == (earlier["fingerprint"], ["other columns or label"])
+    [reported] = [run for run in report["tried"] if run["role"] == "Reported"]
+    assert reported["advantage"] == report["leakage"]["headline"]["advantage"]
+    assert (report["decision"]["accept"], report["decision"]["groups"]) == ("observed", ["ward"])
     assert "secret" not in text
     assert not any(attack["roc"] or attack["histogram"] for attack in report["leakage"]["attacks"].values())
 
@@ -104,6 +108,14 @@ def test_bad_input_is_refused_before_any_work(tmp_path, monkeypatch, arguments, 
     with pytest.raises(InputError, match=message):
         app(arguments.split(), standalone_mode=False)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"rows.csv": "a,b"}
+
+
+def test_a_report_in_doubt_gives_no_epsilon_and_status_3(call, tmp_path, monkeypatch, spreadsheet):
+    monkeypatch.setattr("epsilon_lab.engine.report.words._above_ceiling", lambda run: True)
+    out, limits = tmp_path / "r.json", ("--max-advantage", "0.5", "--min-utility", "0.7")
+    assert app(["report", str(spreadsheet), *TABLE, *QUICK, *limits, "--out", str(out)], standalone_mode=False) == 3
+    decision = json.loads(out.read_text())["decision"]
+    assert (decision["outcome"], decision["epsilon"], decision["in_doubt"]) == ("in doubt", None, True)
 
 
 def test_a_report_on_imported_results_says_not_to_sign_it(call, server, tmp_path):

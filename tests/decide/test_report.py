@@ -1,5 +1,4 @@
 import shlex
-from types import SimpleNamespace
 
 import pytest
 
@@ -7,13 +6,13 @@ from epsilon_lab.engine.attacks.canary import CanaryResult
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.report.words import decision
-from support.scripted_search import Script, around
+from support.scripted_search import Script, leakage
 
 
 def words(*, advantage=0.0, canary_epsilon=0.0, exposed=()):
     script = Script()
     found = script.search(0.1, 0.9)
-    attack = SimpleNamespace(headline=SimpleNamespace(advantage=around(advantage), exposed_classes=exposed))
+    attack = leakage(advantage, exposed)
     run = Findings(script.task.experiment_of(found.evidence), found.evidence.budget, None, None, attack)
     canary = CanaryResult(
         claimed_epsilon=found.epsilon,

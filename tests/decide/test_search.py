@@ -1,13 +1,15 @@
 """The search's logic, on results that are scripted instead of trained."""
 
 import math
+import re
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import t
 
+from epsilon_lab.engine.attacks.results import ExposedGroup
 from epsilon_lab.engine.decision.results import Limits
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.trials import EPSILONS
@@ -31,9 +33,12 @@ def test_accuracy_is_judged_on_the_lower_end():
     assert Script(half=0.04).search(1, 0.89).epsilon == 1
 
 
-def test_above_the_ceiling_one_full_attack_on_the_fresh_run_decides():
+def test_above_the_ceiling_one_full_attack_on_the_fresh_run_counts_only_if_accepted():
     script = Script(advantage=0.015)
     found = script.search(0.03, 0.9)
+    assert (found.epsilon, found.outcome, found.observed.epsilon) == (None, "unproven", 0.7)
+    assert "At ε = 0.7 our attacks stayed within yours, but a better one could reach 7.0 points" in script.reason
+    found = script.search(0.03, 0.9, accept="observed")
     assert (found.epsilon, found.outcome) == (0.7, "observed")
     assert "only observed, not proven" in script.reason
     [attack] = script.attacks
@@ -44,12 +49,32 @@ def test_above_the_ceiling_one_full_attack_on_the_fresh_run_decides():
 @pytest.mark.parametrize(("advantage", "limit"), [(0.025, 0.03), (0.2, 0.03), (-0.008, 0.005)])
 def test_leakage_is_judged_on_the_upper_end_and_an_unlucky_attack_earns_nothing(advantage, limit):
     script = Script(advantage=advantage)
-    found = script.search(limit, 0.9)
+    found = script.search(limit, 0.9, accept="observed")
     assert (found.epsilon, found.outcome, len(script.attacks)) == (None, "leaks", 1)
 
 
-def test_one_attack_over_the_limit_is_enough_to_fail():
-    assert Script(advantage=0.0, best_attack=0.025).search(0.03, 0.9).outcome == "leaks"
+def test_a_chosen_group_over_the_limit_is_enough_to_fail():
+    script = Script(hot_spot=ExposedGroup(column="Ward", label="night", advantage=0.2, at_least=0.04))
+    assert script.search(0.03, 0.9, accept="observed").outcome == "observed"
+    assert script.search(0.03, 0.9, accept="observed", groups=["ward"]).outcome == "leaks"
+    assert "“night” of “Ward”" in script.reason
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 2**32), st.floats(0.005, 0.06), st.floats(0.85, 1), st.sampled_from([20_000, 200_000]))
+def test_whatever_the_noise_every_measured_remedy_works_when_followed(seed, most, least, rows):
+    random = np.random.default_rng(seed)
+    script = Script(lambda run: max(rising(run) + random.normal(0, 0.04), 0.02), advantage=random.uniform(0, 0.05))
+    found, said = script.search(most, least, rows), script.reason
+    assert found.epsilon or "Accept less accuracy" in said or "may not help" in said
+    for percent in re.findall(r"Accept less accuracy. A limit of ([\d.]+)%", said):
+        assert script.search(most, round(float(percent) / 100, 10), rows).outcome == "proven"
+    for points in re.findall(r"a limit of ([\d.]+) points would be proven", said):
+        assert script.search(float(points) / 100, least, rows).outcome == "proven"
+    for points in re.findall(r"one of ([\d.]+) would be met as observed", said):
+        assert script.search(float(points) / 100, least, rows, accept="observed").epsilon
+    if "Train on more" in said:
+        assert script.search(most, least, rows, train_size=found.more_rows.train_size).outcome == "proven"
 
 
 def test_a_lucky_model_is_caught_by_the_fresh_run():
@@ -117,14 +142,15 @@ def test_rows_beyond_the_data_are_labelled_as_extrapolated():
     found = script.search(0.021, 0.9)
     assert (found.more_rows.basis, found.more_rows.epsilon, found.largest_proven.epsilon) == ("extrapolated", 0.2, 0.2)
     assert found.more_rows.rows_per_class == 3500
-    assert "Extrapolated, not measured: with roughly 3,500 training rows per class (now 1,000)" in script.reason
+    assert "Extrapolated, not measured: with roughly 35,000 training rows (now 10,000)" in script.reason
+    assert "about 700 rows in the smallest class, “a” (now 200)" in script.reason
 
 
 def test_rows_that_the_data_has_to_spare_are_measured():
     script = Script(advantage=0.2)
     found = script.search(0.021, 0.9, rows=200_000)
     assert (found.more_rows.basis, found.more_rows.train_size) == ("measured", 35_000)
-    assert found.trials[-1].settings.train_size == 35_000
+    assert sum(trial.settings.train_size == 35_000 for trial in found.trials) == 9
     script = Script(lambda run: rising(run.vary(train_size=10_000)), advantage=0.2)
     assert script.search(0.021, 0.9, rows=200_000).more_rows.basis == "too few"
 
@@ -157,7 +183,7 @@ def test_what_cannot_support_a_recommendation_is_refused():
 def test_whatever_the_noise_a_recommendation_met_its_limits_in_every_run(seed, most, least, rows):
     random = np.random.default_rng(seed)
     script = Script(lambda run: max(rising(run) + random.normal(0, 0.04), 0.02), advantage=random.uniform(0, 0.05))
-    found = script.search(most, least, rows)
+    found = script.search(most, least, rows, accept="observed")
     assert len(script.attacks) <= 1
     passed = [trial for trial in found.trials if trial.utility.kept.low >= least]
     if found.epsilon is None:

@@ -46,7 +46,7 @@ def test_a_sweep_fails_a_build_when_leakage_may_pass_the_limit(command):
     ]
     over = command.run("sweep", *QUICK, "--epsilons", "0.1,3,none", "--max-advantage", 0.02)
     assert over.returncode == 3 and "No DP" in over.stdout
-    assert re.findall("Over the limit: (.*) the advantage", over.stderr) == ["at ε = 3", "without DP"]
+    assert re.findall(r"the limit of 0.02 (.*?)\. ", over.stderr) == ["at ε = 3", "without DP"]
 
 
 def test_the_quick_estimate_alone_never_passes_a_limit(command):

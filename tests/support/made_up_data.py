@@ -12,6 +12,7 @@ class HardToLearn(Task[Dataset]):
     """Rows in the group "easy" give their label away; those in "hard" have a random one. The last class has one row."""
 
     rows_per_person: int = 1
+    group_names: tuple[str, str] = ("easy", "hard")
 
     def run(self, results):
         random, person = np.random.default_rng(0), np.arange(600 * self.rows_per_person) // self.rows_per_person
@@ -25,7 +26,7 @@ class HardToLearn(Task[Dataset]):
             labels=labels[person],
             features=features[person].astype(np.float32),
             people=person if self.rows_per_person > 1 else None,
-            groupings=(Grouping(name="kind", values=("easy", "hard"), codes=hard[person]),),
+            groupings=(Grouping(name="kind", values=self.group_names, codes=hard[person]),),
         )
 
 

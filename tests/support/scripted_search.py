@@ -1,8 +1,9 @@
 """A search for an epsilon over results that are scripted instead of trained."""
 
 from statistics import NormalDist
-from types import SimpleNamespace
 
+from epsilon_lab.engine.attacks.details import GroupBreakdown
+from epsilon_lab.engine.attacks.results import AttackResult, Breakdown, Leakage
 from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.dataset import About, DataCard
 from epsilon_lab.engine.data.published import Digits
@@ -28,12 +29,18 @@ def rising(run):
     return signal / (signal + 0.06) - 0.3 * (run.settings.recipe == "classic" and signal > 0.1)
 
 
+def leakage(advantage, exposed=()):
+    headline = AttackResult.model_construct(advantage=around(advantage), exposed_classes=exposed)
+    found = {"extent": "full", "leak_detected": advantage > 0.01, "smallest_visible_leak": 0.02, "hot_spots": ()}
+    return Leakage.model_construct(headline=headline, **found)
+
+
 class Script(InMemory):
     """The ceiling is about a tenth of epsilon."""
 
-    def __init__(self, kept=rising, advantage=0.0, half=0.01, best_attack=None):
+    def __init__(self, kept=rising, advantage=0.0, half=0.01, hot_spot=None):
         super().__init__()
-        self.best_attack = best_attack or advantage
+        self.hot_spot = hot_spot
         self.kept, self.advantage, self.half, self.made = kept, advantage, half, []
 
     def make(self, task):
@@ -43,8 +50,9 @@ class Script(InMemory):
             fields = {"noise_multiplier": 5 / task.epsilon, "epsilon_spent": task.epsilon, "advantage_ceiling": ceiling}
             return Budget(schedule=task.schedule, delta=task.delta, **fields)
         if isinstance(task, FullAttack):
-            headline, best = (SimpleNamespace(advantage=around(each)) for each in (self.advantage, self.best_attack))
-            return SimpleNamespace(headline=headline, attacks={"rmia": best})
+            return leakage(self.advantage)
+        if isinstance(task, GroupBreakdown):
+            return Breakdown(measure="accuracy", groups=(), max_chance=None, worst=self.hot_spot)
         kept = self.kept(task.experiment)
         rates = dict.fromkeys(("train_accuracy", "majority_accuracy", "balanced_accuracy"), 0.5)
         kept = None if kept is None else around(kept, self.half)
@@ -52,12 +60,12 @@ class Script(InMemory):
             accuracy=around(0.8), no_dp_accuracy=around(0.9), auc=None, measure="accuracy", kept=kept, **rates
         )
 
-    def search(self, max_advantage, min_utility, rows=20_000, **settings):
+    def search(self, max_advantage, min_utility, rows=20_000, groups=(), accept="proven", **settings):
         limits = Limits(max_advantage=max_advantage, min_utility=min_utility)
-        self.task = Recommend.of(Experiment(data=card(rows), settings=Settings(**settings)), limits)
+        self.task = Recommend.of(Experiment(data=card(rows), settings=Settings(**settings)), limits, groups=groups)
         while missing := [need for need in self.task.needs(self) if need not in self]:
             self.by_key |= {need.key: self.make(need) for need in missing}
-        found = self.task.run(self)
+        found = self.task.run(self).accepting(accept)
         self.reason = reason(found, self.task.experiment)
         return found
 
@@ -78,6 +86,6 @@ def card(rows):
         scaled_columns=0,
         can_centre=False,
         classes=tuple("abcdefghij"),
-        class_counts=(rows // 10,) * 10,
-        groupings=(),
+        class_counts=(rows // 50, *[rows // 10] * 8, rows * 9 // 50),
+        groupings=("Ward",),
     )

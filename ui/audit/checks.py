@@ -4,7 +4,8 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.canary import CanaryAudit
 from epsilon_lab.engine.attacks.details import ExposedRecords
-from epsilon_lab.engine.attacks.results import TITLES, ExposedRecord, Leakage
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import ExposedRecord, Leakage
 from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
@@ -63,8 +64,8 @@ def records_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
         return
     caution = "" if leakage.leak_detected else "No leak was detected, so these may be at the top by luck. "
     st.caption(
-        f"{caution}Ranked by the {TITLES[found.attack]} attack. Rows are counted from 1 among those in use, without "
-        "the header or any that were left out. This list points at individuals: it is in no report."
+        f"{caution}Ranked by the {ATTACKS[found.attack].title} attack. Rows are counted from 1 among those in use, "
+        "without the header or any that were left out. This list points at individuals: it is in no report."
     )
     # Closed at first, since a client may be looking on.
     with st.expander("Show the records"):

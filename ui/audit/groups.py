@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from epsilon_lab.engine.attacks.details import GroupBreakdown
-from epsilon_lab.engine.attacks.results import GroupResult, Leakage
-from epsilon_lab.engine.attacks.sentences import accuracy_sentence, exposure_order, exposure_sentence
+from epsilon_lab.engine.attacks.results import Breakdown, GroupResult, Leakage
+from epsilon_lab.engine.attacks.sentences import cost_sentence, exposure_order, exposure_sentence
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import NO_DP
@@ -19,10 +19,15 @@ from epsilon_lab.ui.per_class import per_class_figure, per_class_rows
 from epsilon_lab.ui.text import TERMS, plain
 
 _BY_CLASS = "(class)"
+_MEASURES = {"accuracy": "Accuracy", "auc": "AUC"}
 
 
-def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
-    help = f"DP often costs small groups the most accuracy. Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
+def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> Breakdown | None:
+    help = (
+        "DP often costs small groups the most. Where one outcome is far more common than the others, accuracy cannot "
+        "show that, so groups are compared by AUC: how often the model ranks two cases in the right order. "
+        f"Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
+    )
     st.subheader("Who pays, and who is exposed", help=help, anchor=False)
     columns, chosen = experiment.data.groupings, choices.get("group")
     column = chosen if chosen in columns else None
@@ -37,29 +42,31 @@ def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
     task = GroupBreakdown(experiment=experiment, column=column)
     follow(lab, [task], "Comparing groups", key="groups", button="Compare groups", priority=Priority.QUICK)
     if (breakdown := lab.get(task)) is None:
-        return
+        return None
     groups = sorted(breakdown.groups, key=lambda group: exposure_order(group.leakage))
     with_dp, kind = experiment.recipe.privacy is not None, "Group" if column else "Class"
     as_classes = {"per_class": [group.leakage for group in groups], "max_class_chance": breakdown.max_chance}
     exposure = per_class_figure(leakage.headline.model_copy(update=as_classes), figures.ATTACK)
     exposure.update_xaxes(title_text=f"{kind}, from most to least exposed")
+    measure = _MEASURES[breakdown.measure]
     left, right = st.columns(2, gap="medium")
     with left:
-        st.caption(plain(accuracy_sentence(breakdown, kind.lower(), with_dp=with_dp)))
-        figures.draw(accuracy_figure(groups, with_dp).update_xaxes(exposure.layout.xaxis), key="group-accuracy")
+        st.caption(plain(cost_sentence(breakdown, kind.lower(), with_dp=with_dp)))
+        figures.draw(cost_figure(groups, measure, with_dp).update_xaxes(exposure.layout.xaxis), key="group-accuracy")
     with right:
         st.caption(plain(exposure_sentence([group.leakage for group in groups])))
         figures.draw(exposure, key="group-leakage")
-    figures.download(group_rows(groups, kind), key="groups")
+    figures.download(group_rows(groups, kind, measure), key="groups")
+    return breakdown
 
 
-def accuracy_figure(groups: Sequence[GroupResult], with_dp: bool) -> go.Figure:
-    plot, crowded = figures.figure("", "Accuracy, %", height=300), len(groups) > MOST_NAMED
-    series = [("This model", figures.UTILITY, "circle", [group.accuracy for group in groups])]
+def cost_figure(groups: Sequence[GroupResult], measure: str, with_dp: bool) -> go.Figure:
+    plot, crowded = figures.figure("", f"{measure}, %", height=300), len(groups) > MOST_NAMED
+    series = [("This model", figures.UTILITY, "circle", [group.cost and group.cost.score for group in groups])]
     if with_dp:
-        series.append((NO_DP, figures.NEUTRAL, "diamond", [group.no_dp_accuracy for group in groups]))
-    for number, (name, colour, symbol, accuracies) in enumerate(series):
-        values = figures.with_intervals(accuracies, scale=100)
+        series.append((NO_DP, figures.NEUTRAL, "diamond", [group.cost and group.cost.no_dp_score for group in groups]))
+    for number, (name, colour, symbol, scores) in enumerate(series):
+        values = figures.with_intervals(scores, scale=100)
         values["error_y"] |= {"width": 0, "thickness": 0.6} if crowded else {}
         plot.add_scatter(
             x=[place + 0.2 * (number - with_dp / 2) for place in range(len(groups))],
@@ -73,13 +80,13 @@ def accuracy_figure(groups: Sequence[GroupResult], with_dp: bool) -> go.Figure:
     return plot
 
 
-def group_rows(groups: Sequence[GroupResult], kind: str) -> Rows:
+def group_rows(groups: Sequence[GroupResult], kind: str, measure: str) -> Rows:
     return [
         {
             kind: leakage.pop("Class"),
             **leakage,
-            **interval_cells("Accuracy", group.accuracy),
-            **interval_cells("Accuracy without DP", group.no_dp_accuracy),
+            **interval_cells(measure, group.cost and group.cost.score),
+            **interval_cells(f"{measure} without DP", group.cost and group.cost.no_dp_score),
         }
         for group, leakage in zip(groups, per_class_rows([group.leakage for group in groups]), strict=True)
     ]

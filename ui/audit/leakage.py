@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from epsilon_lab.engine.attacks.results import ASSUMPTIONS, TITLES, AttackResult, Leakage
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import AttackResult, Leakage
+from epsilon_lab.engine.attacks.sentences import attack_title
 from epsilon_lab.engine.phrases import NOT_MEASURABLE, points, points_range
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import figures
@@ -44,9 +46,8 @@ def attacks_section(leakage: Leakage, ceiling: float | None = None, without_dp: 
         st.subheader("Attacks side by side", help=terms + bool(ceiling) * f" Ceiling: {TERMS['ceiling']}", anchor=False)
         rows = plots.attacks_rows(leakage)
         if without_dp:
-            beside = [
-                figures.interval_cells("Advantage without DP", each.advantage) for each in without_dp.attacks.values()
-            ]
+            others = (without_dp.attacks[name].advantage for name in leakage.attacks)
+            beside = [figures.interval_cells("Advantage without DP", each) for each in others]
             rows = [{**row, **cells} for row, cells in zip(rows, beside, strict=True)]
         figures.show(plots.attacks_figure(leakage, ceiling, without_dp), rows, key="attacks")
     with right:
@@ -57,24 +58,24 @@ def attacks_section(leakage: Leakage, ceiling: float | None = None, without_dp: 
             st.caption("This appears when the first shadow models are trained.")
     st.subheader("The figures", help=_TABLE, anchor=False)
     st.table([_table_row(attack) for attack in leakage.attacks.values()], border="horizontal", hide_index=True)
-    whose = f", the rows of {leakage.people:,} people" if leakage.people else ""
+    whose = f", the rows of {leakage.people:,} people who weigh equally" if leakage.people else ""
     st.caption(
         f"Measured on {leakage.members:,} members and {leakage.non_members:,} non-members{whose}. The 95% interval "
-        "is under each figure. For the headline, each record is judged by the attack that did best on other records, "
-        "so it can differ a little from every line here."
+        f"is under each figure. The headline is the highest line: {points_range(leakage.headline.advantage)} points. "
+        "The highest of several owes something to luck, so its interval and the chance band are wider."
     )
     with st.expander("What each attack assumes"):
         for name, attack in leakage.attacks.items():
             check = attack.validation_advantage
             checked = f" On a shadow model kept aside it reached {points_range(check)} points." if check else ""
-            st.markdown(f"**{TITLES[name]}.** {plain(ASSUMPTIONS[name] + checked)}")
+            st.markdown(f"**{ATTACKS[name].title}.** {plain(ATTACKS[name].assumption + checked)}")
         for name, why in leakage.not_run.items():
-            st.markdown(f"**{TITLES[name]}** was not run. {plain(why)}")
+            st.markdown(f"**{ATTACKS[name].title}** was not run. {plain(why)}")
 
 
 def _table_row(attack: AttackResult) -> dict[str, str]:
     row = {
-        "Attack": TITLES[attack.name],
+        "Attack": attack_title(attack),
         "Advantage, points": _cell(attack.advantage, points),
         "Precision": _cell(attack.precision, "{:.1%}".format),
         "Recall": _cell(attack.recall, "{:.1%}".format),
@@ -101,7 +102,9 @@ def scores_section(leakage: Leakage) -> None:
         st.caption("This appears when the first shadow models are trained.")
         return
     names = [attack.name for attack in leakage.scored]
-    shown = st.selectbox("Attack", names, format_func=TITLES.__getitem__, label_visibility="collapsed", width=220)
+    shown = st.selectbox(
+        "Attack", names, format_func=lambda name: ATTACKS[name].title, label_visibility="collapsed", width=220
+    )
     histogram = leakage.attacks[shown].histogram
     assert histogram
     figures.show(plots.scores_figure(histogram), plots.scores_rows(histogram), key="scores")

@@ -1,26 +1,28 @@
 """The Audit page's plots, and the rows behind them."""
 
 import math
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import plotly.graph_objects as go
 
-from epsilon_lab.engine.attacks.results import TITLES, AttackResult, Histogram, Leakage
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import AttackResult, Histogram, Leakage
+from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES
 from epsilon_lab.engine.measures.intervals import wilson
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, Rows, interval_cells
 
-_DASHES = {"shokri": "dash", "loss": "dot", "lira": "longdash", "rmia": "dashdot", "combined": "solid"}
+_DASHES = dict(zip(reversed(ATTACKS), cycle(("solid", "dashdot", "longdash", "dot", "dash"))))
 _HEIGHT = 310
 
 
 def attacks_figure(leakage: Leakage, ceiling: float | None, without_dp: Leakage | None) -> go.Figure:
     plot = figures.figure(ADVANTAGE_TITLE, "", height=_HEIGHT)
     attacks = list(leakage.attacks.values())
-    chances = [100 * attack.chance for attack in attacks]
+    chances = [100 * leakage.headline.chance] * len(attacks)
     plot.add_bar(
-        y=[TITLES[attack.name] for attack in attacks],
+        y=[ATTACKS[attack.name].title for attack in attacks],
         x=[2 * chance for chance in chances],
         base=[-chance for chance in chances],
         orientation="h",
@@ -32,7 +34,7 @@ def attacks_figure(leakage: Leakage, ceiling: float | None, without_dp: Leakage 
     for attack in attacks:
         strongest = attack.name == leakage.headline.name and len(attacks) > 1
         plot.add_scatter(
-            y=[TITLES[attack.name]],
+            y=[ATTACKS[attack.name].title],
             **figures.with_intervals([attack.advantage], scale=100, axis="x"),
             name="Strongest attack",
             showlegend=strongest,
@@ -42,7 +44,7 @@ def attacks_figure(leakage: Leakage, ceiling: float | None, without_dp: Leakage 
         )
     others = list(without_dp.attacks.values()) if without_dp else []
     plot.add_scatter(
-        y=[TITLES[attack.name] for attack in others],
+        y=[ATTACKS[attack.name].title for attack in others],
         **figures.with_intervals((attack.advantage for attack in others), scale=100, axis="x"),
         name=NO_DP,
         mode="markers",
@@ -66,7 +68,8 @@ def _colour(attack: AttackResult, strongest: bool) -> str:
 def attacks_rows(leakage: Leakage) -> Rows:
     return [
         {
-            "Attack": TITLES[attack.name],
+            "Attack": ATTACKS[attack.name].title,
+            "Judges each": attack.unit,
             "Members": leakage.members,
             "Non-members": leakage.non_members,
             "True positives": attack.true_positives,
@@ -78,6 +81,9 @@ def attacks_rows(leakage: Leakage) -> Rows:
             **interval_cells("AUC", attack.auc),
             **interval_cells("True positive rate at 1% false positives", attack.tpr_at_1pct_fpr),
             **interval_cells("True positive rate at 0.1% false positives", attack.tpr_at_01pct_fpr),
+            "Run": EXTENT_TITLES[leakage.extent],
+            **interval_cells("Headline", leakage.headline.advantage),
+            "Headline chance": leakage.headline.chance,
         }
         for attack in leakage.attacks.values()
     ]
@@ -100,7 +106,7 @@ def roc_figure(leakage: Leakage) -> go.Figure:
         plot.add_scatter(
             x=attack.roc.fpr,
             y=attack.roc.tpr,
-            name=TITLES[attack.name],
+            name=ATTACKS[attack.name].title,
             mode="lines",
             zorder=int(strongest),
             line={
@@ -119,7 +125,7 @@ def roc_figure(leakage: Leakage) -> go.Figure:
 
 def roc_rows(leakage: Leakage) -> Rows:
     return [
-        {"Attack": TITLES[attack.name], "False positive rate": fpr, "True positive rate": tpr}
+        {"Attack": ATTACKS[attack.name].title, "False positive rate": fpr, "True positive rate": tpr}
         for attack in leakage.scored
         if attack.roc
         for fpr, tpr in zip(attack.roc.fpr, attack.roc.tpr, strict=True)

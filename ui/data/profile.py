@@ -8,7 +8,7 @@ from epsilon_lab.engine.tables.inspection import Profile
 from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE, FEWEST_TRAINING_ROWS
-from epsilon_lab.engine.training.utility import is_lopsided
+from epsilon_lab.engine.training.utility import measure_for
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.controls import own_data_choice
 from epsilon_lab.ui.figures import MOST_NAMED
@@ -82,7 +82,7 @@ def _classes(profile: Profile) -> None:
     (largest, most), (smallest, fewest) = ranked[0], ranked[-1]
     st.subheader("Rows per class", anchor=False, help="Classes with few rows lose the most accuracy under DP.")
     sentence = f"Of {len(ranked):,} classes the smallest, “{smallest}”, has {counted(fewest, 'row')}."
-    if is_lopsided(profile.class_counts):
+    if measure_for(profile.class_counts) == "auc":
         sentence += (
             f" Always guessing “{largest}” is right {most / profile.rows:.0%} of the time, so models are judged by "
             "how well they rank cases."

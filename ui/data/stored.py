@@ -4,9 +4,9 @@ from datetime import datetime
 
 import streamlit as st
 
+from epsilon_lab.engine.attacks.audit import AuditPredictions
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import counted, listed, size_text
-from epsilon_lab.engine.tables.audit import AuditPredictions
 from epsilon_lab.engine.tables.stored import StoredData, delete_data, saved_datasets, stored_data
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.controls import own_data_choice

@@ -4,6 +4,7 @@ from collections import Counter
 
 import streamlit as st
 
+from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.decision import pins
 from epsilon_lab.engine.decision.runs import differences, findings_with, trained_on
 from epsilon_lab.engine.errors import InputError
@@ -84,11 +85,11 @@ def _cells(run: Findings) -> dict[str, str]:
     no_ceiling = "…" if run.epsilon else "No limit"
     return {
         "Accuracy": percent_range(utility.accuracy) if utility else "…",
-        "Share kept": percent_range(utility.kept) if utility else "…",
+        "Gain over guessing kept": percent_range(utility.kept) if utility else "…",
         "Ceiling, points": ceiling_points(run.budget.advantage_ceiling) if run.budget else no_ceiling,
-        "Quick estimate, points": points_range(run.estimate.headline.advantage) if run.estimate else "…",
-        "Full attack, points": points_range(run.attack.headline.advantage) if run.attack else "Not run",
-        "Leak": ("Detected" if leakage.leak_detected else "None detected") if leakage else "…",
+        "Leakage, points": points_range(leakage.headline.advantage) if leakage else "…",
+        "Measured by": EXTENT_TITLES[leakage.extent] if leakage else "…",
+        "Result": status(leakage) if leakage else "…",
         "Model": MODEL_TITLES[recipe.model],
         "Training size": f"{recipe.train_size:,}",
     }

@@ -22,7 +22,7 @@ def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | No
     """Accuracy above and leakage below, on one epsilon axis."""
     trials = sorted(trials, key=lambda trial: trial.epsilon)
     plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=470)
-    upper = {"domain": [0.5, 1], "title": {"text": "Accuracy kept, %", "standoff": 8}, "fixedrange": True}
+    upper = {"domain": [0.5, 1], "title": {"text": "Gain kept, %", "standoff": 8}, "fixedrange": True}
     plot.update_layout(yaxis_domain=[0, 0.43], yaxis2={**upper, "anchor": "x", "range": [-3, 108]})
     plot.update_layout(margin_l=60, yaxis_title_standoff=16).update_xaxes(
         tickvals=[epsilon_position(each) for each in _TICKS],
@@ -58,7 +58,7 @@ def search_rows(search: Recommend, trials: Sequence[Trial]) -> list[dict[str, An
             **interval_cells("Accuracy", trial.utility.accuracy),
             **interval_cells("Share kept", trial.utility.kept),
             "Ceiling": trial.budget.advantage_ceiling,
-            **interval_cells("Least favourable attack", trial.advantage),
+            **interval_cells("Full attack", trial.advantage),
         }
         for trial in trials
     ]
@@ -87,7 +87,7 @@ def _leakage(plot: go.Figure, search: Recommend, own: Sequence[Trial], attacked:
         x=[epsilon_position(trial.epsilon) for trial in attacked],
         **figures.with_intervals(advantages, scale=100),
         text=[f"ε = {trial.epsilon:g}" for trial in attacked],
-        name="Least favourable attack",
+        name="Full attack",
         mode="markers",
         marker={"color": figures.ATTACK, "symbol": "diamond", "size": 9},
         hovertemplate=_HOVER,

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from epsilon_lab.engine.decision import words
-from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, Limits, Recommendation, Trial
+from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, Accept, Limits, Recommendation, Trial
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
@@ -38,12 +38,8 @@ def limit_controls() -> Limits:
         f"An attacker tries to tell who was in your data. If they wrongly flag {wrongly:g} of every 100 who were not, "
         f"they may flag at most {wrongly + leakage:g} of every 100 who were (the “members”)."
     )
-    help = (
-        "DP adds noise, which costs accuracy. Where one outcome is far more common than the others, "
-        "the model's skill at ranking cases (its AUC above guessing) is used instead."
-    )
-    accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", help, EXAMPLE_LIMITS.min_utility)
-    st.caption(f"The model must do at least {accuracy:g}% as well as it would without DP.")
+    accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", TERMS["kept"], EXAMPLE_LIMITS.min_utility)
+    st.caption(f"The model must keep at least {accuracy:g}% of the gain over guessing that it has without DP.")
     return Limits(max_advantage=round(leakage / 100, 10), min_utility=round(accuracy / 100, 10))
 
 
@@ -67,9 +63,24 @@ def waiting_sentence(lab: Lab, search: Recommend) -> str:
     return "Set two limits, and we find the most private setting (ε) that meets both."
 
 
+def accepted(search: Recommend) -> Accept:
+    return "observed" if choices.get("accept") == _mark(search) else "proven"
+
+
+def _mark(search: Recommend) -> str:
+    """Accepting one result must not accept the next, for other data or limits."""
+    return search.key[-8:]
+
+
 def result_section(lab: Lab, search: Recommend, found: Recommendation) -> None:
     st.subheader("2\\. Read why", help=_PROOF, anchor=False)
     st.markdown(plain(" ".join([*words.grounds(found), *words.changes(found, search.experiment)])))
+    if found.observed:
+        st.checkbox(
+            f"Accept ε = {found.evidence.epsilon:g} without proof",
+            help="Your leakage limit then rests on our attacks alone. The report records this choice.",
+            **choices.showing("accept", bool(found.settings), lambda yes: choices.choose(accept=yes * _mark(search))),
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         if found.settings:
             _adopt_button(found.settings)
@@ -95,7 +106,7 @@ def search_section(lab: Lab, search: Recommend, found: Recommendation | None) ->
         st.markdown(
             "1. We train your model at several values of ε, from the most private upwards.\n"
             "2. The first that is accurate enough is trained afresh eight times, to rule out luck.\n"
-            "3. Its leakage is checked: by proof if possible, and otherwise by attacking it.\n"
+            "3. Its leakage is checked: by proof. If there is none, we attack it and you decide.\n"
             "4. You get the answer, and a report to download and sign."
         )
         st.caption(

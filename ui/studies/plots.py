@@ -19,7 +19,7 @@ _APART = 0.18  # From the middle of a place, to the mark with DP or the one with
 _LEAKAGE = f"{TERMS['member']} {TERMS['advantage']}"
 _LARGEST = f"The advantage in the class where it is highest. Chance: {TERMS['chance']}"
 _PRECISION = "How many of the records that the attack flags really are members. 50% is guessing."
-_KEPT = "The model's score as a share of that of a well-trained model without DP on the same rows."
+_KEPT = "The model's gain over guessing, as a share of that of a well-trained model without DP on the same rows."
 _CONFIDENCE = "The probability that the model gave to the class which the attacker was aiming for."
 
 
@@ -173,9 +173,8 @@ def _rows_per_class(table: Table, leak: str) -> list[Plot]:
     def leaked(line: Line) -> str:
         return f"<b>{percents([line], 'advantage')[0]:.1f}</b>" if line["leak_detected"] else "none<br>detected"
 
-    measure = str(table[0]["kept_measure"]).capitalize()
     return [
-        Plot(f"{measure} kept (✓ clearly over {sizes.USEFUL:.0%})", _KEPT, _map(table, "kept", figures.UTILITY, kept)),
+        Plot(f"Gain kept (✓ clearly over {sizes.USEFUL:.0%})", _KEPT, _map(table, "kept", figures.UTILITY, kept)),
         Plot("Leakage: advantage, points", _LEAKAGE, _map(table, "advantage", leak, leaked)),
     ]
 

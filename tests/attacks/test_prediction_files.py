@@ -1,11 +1,12 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from epsilon_lab.engine.attacks.leakage import attack_outputs
+from epsilon_lab.engine.attacks.audit import TEMPLATE, audit_table
+from epsilon_lab.engine.attacks.predictions import read_predictions
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.tables.audit import TEMPLATE
-from epsilon_lab.engine.tables.predictions import read_predictions
 from epsilon_lab.engine.tables.table import read_table
 
 
@@ -27,8 +28,8 @@ def read(frame, **style):
     return read_predictions(read_table(frame.to_csv(index=False, **style).encode()))
 
 
-def attack(frame):
-    return attack_outputs(*read(frame)[:2])
+def attack(frame, *groups):
+    return audit_table(read_table(frame.to_csv(index=False).encode()), groups).leakage
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def attack(frame):
     ],
 )
 def test_every_way_to_write_the_same_predictions(scores, form):
-    (expected, classes, _), (outputs, names, _) = read(scores), read(form(scores), sep=";", decimal=",")
+    (expected, classes, *_), (outputs, names, *_) = read(scores), read(form(scores), sep=";", decimal=",")
     assert names == classes == ("no", "yes")
     np.testing.assert_allclose(outputs.logits, expected.logits, atol=1e-8)
     assert outputs.labels.tolist() == (scores.label == "yes").tolist()
@@ -53,7 +54,7 @@ def test_every_way_to_write_the_same_predictions(scores, form):
 @pytest.mark.parametrize(("no", "yes"), [(-1, 1), (0.0, 1.0), (1, 2)])
 def test_numeric_labels_find_their_columns(scores, no, yes):
     renamed = scores.assign(label=scores.label.map({"no": no, "yes": yes}))
-    outputs, classes, _ = read(renamed.rename(columns={"logit_yes": f"logit_{int(yes)}"}))
+    outputs, classes, *_ = read(renamed.rename(columns={"logit_yes": f"logit_{int(yes)}"}))
     assert classes == (str(int(no)), str(int(yes)))
     np.testing.assert_array_equal(outputs.logits, read(scores)[0].logits)
 
@@ -73,7 +74,7 @@ def test_constant_scores_give_no_advantage_with_unequal_groups(scores):
 def test_rounded_probabilities_with_zeros_are_accepted():
     probabilities = np.random.default_rng(0).dirichlet(np.full(30, 0.3), 200).round(2)
     frame = pd.DataFrame(probabilities).add_prefix("prob_").assign(member=np.arange(200) % 2, label=3)
-    outputs, classes, _ = read(frame)
+    outputs, classes, *_ = read(frame)
     assert classes == tuple(map(str, range(30)))
     assert np.isfinite(outputs.logits).all()
     assert outputs.logits.argmax(axis=1).tolist() == probabilities.argmax(axis=1).tolist()
@@ -85,8 +86,49 @@ def test_a_person_column_reaches_the_intervals(scores):
     assert by_person.high - by_person.low > 2 * (by_row.high - by_row.low)
 
 
+def many_classes(seed, signal, rows=1200):
+    random, label = np.random.default_rng(seed), np.arange(rows) % 6
+    logits = random.normal(size=(rows, 6)) + signal * np.eye(6)[label]
+    return pd.DataFrame(logits).add_prefix("logit_").assign(label=label, member=random.permutation(rows) % 2)
+
+
+def test_two_swapped_columns_among_many_are_named():
+    with pytest.raises(InputError, match="“logit_2” and “logit_4” look swapped"):
+        attack(many_classes(0, 3).rename(columns={"logit_2": "logit_4", "logit_4": "logit_2"}))
+
+
+def test_a_reversed_member_column_is_refused_though_only_a_few_were_memorised():
+    frame = many_classes(0, 1, 12_000)
+    frame.loc[(frame.member == 0) & (frame.label == 0) & (frame.index < 3000), "logit_0"] += 20
+    with pytest.raises(InputError, match="“member” looks reversed"):
+        attack(frame)
+
+
+@pytest.mark.parametrize("rows", [72, 600])
+def test_a_model_that_only_guesses_is_not_taken_for_reversed(rows):
+    assert sum(attack(many_classes(seed, 0, rows)).leak_detected for seed in range(15)) <= 2
+
+
+def test_a_further_column_can_be_grouped_by(scores):
+    frame = scores.assign(Ward=np.where(scores.index < 200, "day", None))
+    assert {spot.column for spot in attack(frame, "ward").hot_spots if spot.kind == "group"} == {None, "Ward"}
+    with pytest.raises(InputError, match="“member” cannot be grouped by"):
+        attack(frame, "member")
+
+
+def test_the_build_gate_fails_a_few_memorised_members(command, tmp_path):
+    frame = many_classes(0, 1, 12_000)
+    frame.loc[(frame.member == 1) & (frame.label == 0) & (frame.index < 3000), "logit_0"] += 20
+    frame.to_csv(tmp_path / "p.csv", index=False)
+    done = command.run("audit", tmp_path / "p.csv", "--max-advantage", 0.1, "--json")
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["within_limit"], found["limit_status"]) == (3, False, "over")
+    assert found["headline"]["advantage"]["high"] < 0.1 < found["highest_advantage"]
+    assert found["limit_reason"] in done.stderr
+
+
 def test_the_template_is_a_valid_file():
-    outputs, classes, notes = read_predictions(read_table(TEMPLATE.encode()))
+    outputs, classes, *_, notes = read_predictions(read_table(TEMPLATE.encode()))
     assert (outputs.member.tolist(), classes, notes) == ([True, True, False, False], ("no", "yes"), ())
 
 
@@ -105,6 +147,9 @@ def test_the_template_is_a_valid_file():
         (lambda scores: scores.assign(label=scores.label.mask(scores.index == 3, "maybe")), "“maybe”"),
         (lambda scores: scores.assign(logit_yes=scores.logit_yes.mask(scores.index == 3)), "row 4, “logit_yes”"),
         (lambda scores: scores.assign(person=scores.index // 2), "also in training"),
+        (lambda scores: scores.assign(member=1 - scores.member), "“member” looks reversed"),
+        (lambda scores: scores.rename(columns={"logit_yes": "logit_no"}), "“logit_no” looks reversed.* is “yes”"),
+        (lambda scores: scores.assign(logit_yes=-scores.logit_yes - 9), "“logit_yes” looks reversed"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(scores, form, cause):

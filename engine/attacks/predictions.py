@@ -1,13 +1,16 @@
 """A table of a user's own model's predictions, as the outputs that attacks read."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.attacks.reversed import refuse_swapped_scores
 from epsilon_lab.engine.data import limits
+from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.tables import cells
@@ -20,8 +23,16 @@ _SUM_SLACK, _MOST_SUM_SLACK = 0.01, 0.25
 _LOWEST_LOGIT = -1e30
 
 
-def read_predictions(table: Table) -> tuple[Outputs, tuple[str, ...], tuple[str, ...]]:
-    """The outputs, the names of the classes, and notes for the user."""
+class Predictions(NamedTuple):
+    outputs: Outputs
+    classes: tuple[str, ...]
+    groupings: tuple[Grouping, ...]
+    other_columns: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def read_predictions(table: Table, groups: Sequence[str] = ()) -> Predictions:
+    """`groups` names further columns, whose values divide the rows into groups."""
     member, label = table.column("member"), table.column("label")
     person = next((column for column in table.columns if cells.key(column.name) == "person"), None)
     kind, scored = _score_columns(table)
@@ -48,10 +59,27 @@ def read_predictions(table: Table) -> tuple[Outputs, tuple[str, ...], tuple[str,
         logits=_from_probabilities(scores) if kind == "prob" else _from_logits(scores, bool(unscored)),
         people=_people(person, is_member) if person else None,
     )
+    classes = tuple(names.get(key) or scored[key][0] for key in keys)
+    refuse_swapped_scores(outputs, classes, [scored[key][1].name if key in scored else None for key in keys])
     known = {member, label, person, *(column for _, column in scored.values())}
-    unused = [column.name for column in table.columns if column not in known]
+    others, grouped = (
+        [column for column in table.columns if column not in known],
+        dict.fromkeys(map(table.column, groups)),
+    )
+    if misused := [column.name for column in grouped if column in known]:
+        raise InputError(f"{listed(misused)} cannot be grouped by. Name another column, such as sex or region.")
+    unused = [column.name for column in others if column not in grouped]
     notes = (*table.notes, f"Not used: {listed(unused)}.") if unused else table.notes
-    return outputs, tuple(names.get(key) or scored[key][0] for key in keys), notes
+    return Predictions(outputs, classes, tuple(map(_grouping, grouped)), tuple(each.name for each in others), notes)
+
+
+def _grouping(column: Column) -> Grouping:
+    names, codes = column.groups.names, column.groups.codes
+    if len(names) > limits.MOST_CLASSES:
+        raise InputError(
+            f"“{column.name}” has {len(names):,} values, past the limit of {limits.MOST_CLASSES:,} groups."
+        )
+    return Grouping(name=column.name, values=(*names, "(missing)"), codes=codes % (len(names) + 1))
 
 
 def _score_columns(table: Table) -> tuple[str, dict[str, tuple[str, Column]]]:

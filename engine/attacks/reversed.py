@@ -1,0 +1,69 @@
+"""Predictions whose columns are the wrong way round would hide any leak, so they are refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from epsilon_lab.engine.attacks.guessing import guess
+from epsilon_lab.engine.attacks.leakage import assess
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.scoring import Tally, overall_p_value
+from epsilon_lab.engine.attacks.sides import FEWEST_PER_SIDE, Sides
+from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.logits import probabilities
+from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.training.outputs import Outputs
+
+# A sound file is refused once in 10,000, and never for a difference too small to matter.
+_RISK, _DEVIATIONS = 1e-4, 3.7
+_SMALLEST_REVERSED_LEAK = 0.02
+_SMALLEST_GAIN = 0.2
+
+
+def refuse_swapped_scores(outputs: Outputs, classes: Sequence[str], columns: Sequence[str | None]) -> None:
+    """On its own training rows, a model is never far better with its classes matched to other columns."""
+    from scipy.optimize import linear_sum_assignment
+
+    labels, count = outputs.labels[outputs.member], len(classes)
+    sizes = np.bincount(labels, minlength=count)
+    if len(common := np.flatnonzero(sizes >= FEWEST_PER_SIDE)) < 2:
+        return
+    # Against each column's usual level, or a model that always names one class would show nothing.
+    scores = probabilities(outputs.logits[outputs.member])
+    named = (scores - np.average(scores, axis=0, weights=1 / sizes[labels]))[:, common].argmax(axis=1)
+    counts = np.bincount(labels * len(common) + named, minlength=count * len(common)).reshape(count, -1)
+    recall = counts[common] / sizes[common, None]
+    _, best = linear_sum_assignment(recall, maximize=True)
+    moved = np.flatnonzero(recall[np.arange(len(common)), best] > np.maximum(recall.diagonal() + _SMALLEST_GAIN, 0.5))
+    # One class alone can be mistaken for a neighbour. Swapped columns come at least in pairs.
+    if len(moved := moved[np.isin(best[moved], moved)]) < 2:
+        return
+    gain = (recall[moved, best[moved]] - recall[moved, moved]).sum()
+    if gain > _DEVIATIONS * np.sqrt((1 / sizes[common[moved]]).sum()):
+        owners = {columns[common[best[at]]]: classes[common[at]] for at in moved}
+        wrong = sorted(filter(None, owners))
+        raise InputError(
+            f"{listed(wrong)} {'looks reversed' if len(wrong) == 1 else 'look swapped'}: on the training rows, "
+            f"“{wrong[0]}” is highest where the label is “{owners[wrong[0]]}”. Check which class each column scores."
+        )
+
+
+def refuse_reversed_membership(outputs: Outputs, classes: Sequence[str], found: Leakage) -> None:
+    """Training makes a model surer of its members, never clearly less sure."""
+    flipped = outputs.model_copy(update={"member": ~outputs.member})
+    sides = Sides(flipped.member, flipped.people, flipped.labels)
+    if not sides.measurable:
+        return
+    if all(overall_p_value(each, Tally.of(each, sides), sides) > _RISK for each in guess(flipped, sides, ["loss"], {})):
+        return
+    backwards = assess(flipped, classes, ["loss"], extent="predictions", within_classes=True)
+    if _surely(backwards) > max(_surely(found), _SMALLEST_REVERSED_LEAK):
+        raise InputError(
+            "“member” looks reversed: the model is clearly surer of the rows marked as held out than of those marked "
+            "as trained on. Write 1 for a training row. If that is so already, the held-out rows are easier ones, and "
+            "would hide a leak: hold out rows at random."
+        )
+
+
+def _surely(leakage: Leakage) -> float:
+    return max([leakage.headline.advantage.low, *(spot.at_least for spot in leakage.hot_spots)])

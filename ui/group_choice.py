@@ -1,0 +1,22 @@
+"""Choosing the columns whose groups are each tested for a leak."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from epsilon_lab.ui import choices
+
+_HELP = "An average can hide a small group that leaks far more. Each class is always tested on its own."
+
+
+def group_choice(name: str, title: str, columns: Sequence[str]) -> tuple[str, ...]:
+    wanted = (choices.get(name) or "").split("\n")
+    chosen = [column for column in columns if column in wanted]
+    if columns:
+
+        def save(new: list[str]) -> None:
+            choices.choose(**{name: "\n".join(new)})
+
+        shown = choices.showing(name, chosen, save)
+        st.multiselect(title, columns, placeholder="Optional, such as sex or region", help=_HELP, **shown)
+    return tuple(chosen)
