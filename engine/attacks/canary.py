@@ -49,7 +49,7 @@ class CanaryResult(Record):
     canaries: int = CANARIES
     guesses: int
     correct: int
-    trace: Trace | None = None  # Results of method 1 have none.
+    trace: Trace
 
     @property
     def evidence(self) -> str:
@@ -58,8 +58,6 @@ class CanaryResult(Record):
             f"guesses at those tosses, {self.correct:,} were right, so ε is at least {self.empirical_epsilon:.2f}, "
             f"with {self.confidence:.0%} confidence."
         )
-        if not self.trace:
-            return guessed
         return (
             f"A crowd of identical canaries stood out from the noise {self.trace.times} times as far as predicted. "
             f"A sound trainer stays under {self.trace.allowed:.2f} in {1 - FALSE_ALARMS:.1%} of audits, and one with "
@@ -69,7 +67,7 @@ class CanaryResult(Record):
     @property
     def verdict(self) -> str:
         claim, broken = f"ε = {self.claimed_epsilon:g}", "Treat the trainer as broken, and do not rely on its ε."
-        if self.trace and self.trace.too_plain:
+        if self.trace.too_plain:
             return f"The canaries stand out {self.trace.times} times as far as they should at {claim}. {broken}"
         if self.exceeds_claim:
             return f"The audit shows that ε is at least {self.empirical_epsilon:.2f}, above the claim. {broken}"

@@ -21,7 +21,7 @@ from epsilon_lab.engine.cli.common import (
 from epsilon_lab.engine.cli.limit import Groups
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.files import check_destination, trying_to
+from epsilon_lab.engine.files import check_destination, save
 from epsilon_lab.engine.phrases import ceiling_points, percent_range, points_range
 
 if TYPE_CHECKING:
@@ -91,8 +91,7 @@ def report(
             wait(lab, [brief.search], "Searching")
         wait(lab, brief.tasks(lab), "Attacking")
         made = build_report(lab, brief, sign_off)
-    with trying_to("write", out):
-        out.write_bytes(to_json(made) if out.suffix.lower() == ".json" else to_html(made))
+    save(out, to_json(made) if out.suffix.lower() == ".json" else to_html(made))
     decision = made.decision
     said = [decision.headline, *decision.grounds, *decision.cautions, *_how_to_accept(decision.outcome)]
     emit(as_json, dict(made), [*said, f"Wrote {out}."])

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, table, wait
 from epsilon_lab.engine.cli.options import DataOptions, TrainingOptions
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.files import check_destination, trying_to
+from epsilon_lab.engine.files import check_destination, save
 from epsilon_lab.engine.phrases import duration
 
 if TYPE_CHECKING:
@@ -89,8 +89,7 @@ def study(
             print(line, file=sys.stderr)
         outcome = compute(lab, task, task.title)
         if csv_file:
-            with trying_to("write", csv_file):
-                csv_file.write_bytes(to_csv(outcome.table))
+            save(csv_file, to_csv(outcome.table))
     fields = {"study": name, "size": "full" if full else "quick", **dict(outcome), "reported": task.reported}
     summary = [outcome.conclusion, "", *_shown(outcome.table), "", *outcome.notes, f"Reported: {task.reported}"]
     if not shadows and (page := _page(task, name, rows, training)):

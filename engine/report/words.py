@@ -55,7 +55,7 @@ def decision(found: Recommendation | None, start: Experiment, run: Findings, can
 
 def _cautions(found: Recommendation | None, run: Findings, canary: CanaryResult | None) -> list[str]:
     """What a reader of the first page alone must not miss."""
-    warned = [canary.verdict] if canary and canary.exceeds_claim else []
+    warned = [canary.verdict] if canary and (canary.exceeds_claim or canary.trace.faint) else []
     if run.attack and _above_ceiling(run):
         warned.append(
             f"The strongest attack reached {points_range(run.attack.headline.advantage)} points, clearly above the "

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from epsilon_lab.engine.attacks.canary import CanaryResult
+from epsilon_lab.engine.attacks.canary import CanaryResult, Trace
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.report.words import decision
@@ -22,6 +22,7 @@ def words(*, advantage=0.0, canary_epsilon=0.0, exposed=()):
         delta=1e-5,
         guesses=100,
         correct=60,
+        trace=Trace(found=1, allowed=1.1, faint=False, smallest_fault=0.12),
     )
     return decision(found, script.task.experiment, run, canary)
 
