@@ -71,8 +71,6 @@ class CanaryResult(Record):
             return f"The canaries stand out {self.trace.times} times as far as they should at {claim}. {broken}"
         if self.exceeds_claim:
             return f"The audit shows that ε is at least {self.empirical_epsilon:.2f}, above the claim. {broken}"
-        if not self.trace:
-            return f"An earlier audit did not refute {claim}, but it could miss even half the noise. Run it again."
         found = (
             f"The canaries stand out less than they should at {claim}, so the audit cannot vouch for the trainer."
             if self.trace.faint

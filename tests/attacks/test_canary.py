@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from epsilon_lab.engine.attacks import canary
-from epsilon_lab.engine.attacks.canary import CanaryAudit, CanaryResult
+from epsilon_lab.engine.attacks.canary import CanaryAudit
 from epsilon_lab.engine.attacks.canary_guesses import best_bound, lowest_epsilon
 from epsilon_lab.engine.attacks.canary_trace import Prediction, judge
 from epsilon_lab.engine.errors import InputError
@@ -73,10 +73,6 @@ def test_a_trace_that_is_too_faint_is_no_clean_bill(audit):
     assert "cannot vouch" in result.verdict and not result.exceeds_claim
     assert result.trace.smallest_fault > 0.5
     assert judge(np.nan, np.full(999, np.nan), Prediction(100, 1)).smallest_fault == 1
-
-
-def test_a_result_of_the_first_method_is_no_clean_bill(audit):
-    assert "Run it again" in CanaryResult(**audit(epsilon=1).model_dump(exclude={"trace"})).verdict
 
 
 @pytest.mark.parametrize("predicted", [Prediction(125, 2), Prediction(2, 0)], ids=["large epsilon", "tiny epsilon"])

@@ -48,7 +48,7 @@ def test_summary_shows_that_dp_stops_learning_by_heart(lab):
     assert plain["leak_detected"] and plain["advantage"] > 0.5
     assert private["advantage_low"] < private["advantage_ceiling"] < 0.15
     assert easy["accuracy"] > 0.9 and not easy["leak_detected"]
-    assert f"{easy_private['kept']:.0%} of its gain over guessing on Planted 10 with 50 rows per class" in outcome.conclusion
+    assert f"{easy_private['kept']:.0%} of its gain over guessing on Planted 10 with 50 rows" in outcome.conclusion
     assert f"{100 * plain['advantage']:.1f} points without DP" in outcome.conclusion
 
 

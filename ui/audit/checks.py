@@ -47,10 +47,9 @@ def canary_section(lab: Lab, experiment: Experiment) -> None:
     claimed, shown = st.columns(2)
     claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=TERMS["epsilon"])
     shown.metric("Empirical ε", f"at least {found.empirical_epsilon:.2f}", help=_EMPIRICAL)
-    if found.trace:
-        trace, fault = st.columns(2)
-        trace.metric("Canaries stand out", f"{found.trace.times} × predicted", help=_TRACE)
-        fault.metric("Smallest fault it would catch", f"{found.trace.fault_percent} less noise", help=_FAULT)
+    trace, fault = st.columns(2)
+    trace.metric("Canaries stand out", f"{found.trace.times} × predicted", help=_TRACE)
+    fault.metric("Smallest fault it would catch", f"{found.trace.fault_percent} less noise", help=_FAULT)
     st.caption(plain(found.evidence))
 
 
