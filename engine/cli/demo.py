@@ -1,5 +1,6 @@
 """The `demo`, `export` and `import` commands."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, get_args
@@ -8,7 +9,7 @@ import typer
 
 from epsilon_lab.engine.cli.common import EXIT_FAILED, AsJson, Workers, emit, open_lab, table, wait
 from epsilon_lab.engine.errors import InputError, LabError
-from epsilon_lab.engine.files import trying_to
+from epsilon_lab.engine.files import save
 from epsilon_lab.engine.phrases import counted, duration, size_text
 
 if TYPE_CHECKING:
@@ -77,8 +78,9 @@ def export(
     left_out = f"Left out {counted(made.own_left_out, 'result')} from your own tables; --own adds them."
     if not made.results:
         raise InputError(left_out if made.own_left_out else "There is nothing to export. Run 'epsilon-lab demo' first.")
-    with trying_to("write", file), file.open("xb") as output:
-        output.write(made.content)
+    if os.path.lexists(file):
+        raise InputError(f"Cannot write {file}: file exists.")
+    save(file, made.content)
     emit(
         as_json,
         {"file": file, "results": made.results, "bytes": len(made.content), "own_left_out": made.own_left_out},

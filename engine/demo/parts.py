@@ -24,7 +24,8 @@ from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.settings import IMAGE_MODELS, Settings
+from epsilon_lab.engine.training.families import offered
+from epsilon_lab.engine.training.settings import Settings
 
 Page = Literal["explore", "audit", "decide", "pooling", "studies", "time"]
 
@@ -106,7 +107,7 @@ def _fixed(title: str, tasks: Sequence[Task[Any]]) -> Part:
 
 def _default_case(name: str) -> Case:
     entry = CATALOGUE[name]
-    return Case.of(entry.source, Settings.from_user(model=IMAGE_MODELS[0]) if entry.images else Settings())
+    return Case.of(entry.source, Settings(model=offered(images=entry.images)[0].name))
 
 
 def _explore(experiment: Experiment) -> list[Task[Any]]:

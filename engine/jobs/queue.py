@@ -113,6 +113,8 @@ class Queue:
         self._execute("VACUUM", in_place=True)
 
     def resume(self, cluster: str) -> None:
+        # Such a job is refused again at once if it is still wanted, and the first release left some on deleted files.
+        self._execute("DELETE FROM jobs WHERE resumes AND state = 'bad input'")
         self._execute("UPDATE jobs SET process = ?, cluster = ? WHERE resumes", os.getpid(), cluster)
 
     def _execute(self, query: str, *values: object, in_place: bool = False) -> list[Any]:

@@ -8,7 +8,7 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.decision.pins import pin
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.queue import Queue
+from epsilon_lab.engine.jobs.queue import Job, Queue
 from epsilon_lab.engine.jobs.scheduler import Scheduler
 from epsilon_lab.engine.jobs.store import Store
 from epsilon_lab.engine.tables.stored import clear_results, delete_data, stored_data
@@ -72,6 +72,13 @@ def test_work_that_went_on_after_the_cache_was_cleared_goes_with_its_file(lab, t
         lab.put(model, Made())
     delete_data(lab, stored_data(lab)[0])
     assert files_holding(tmp_path, SECRET) == []
+
+
+def test_a_job_that_an_earlier_deletion_left_behind_goes_at_the_next_start(tmp_path):
+    left = Job("id", str(tmp_path), SECRET, "file", 1, 0, 0, True, "", "", "bad input")
+    Queue(tmp_path).add(left, [])
+    with Lab(tmp_path, workers=1).serve():
+        assert files_holding(tmp_path, SECRET) == []
 
 
 def test_a_colleague_keeps_their_copy_and_their_job(lab):
