@@ -25,6 +25,11 @@ def test_an_earlier_result_is_read_and_a_file_deleted_while_another_tab_searches
     save_dataset(lab, source)
     for task in (source, Describe(source=source)):
         lab.put(task, task.run(lab))
+    # With nothing pinned yet it does not poll, so it will not hear of the deletion.
+    idle = page.context.new_page()
+    idle.goto(f"/decide?data=own:{SECRET}")
+    expect(idle.get_by_role("button", name="Find my ε")).to_be_visible()
+    expect(idle.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     # So slow that it is still being measured, and the page asks for it again whenever its job is gone.
     pin(lab, Experiment(data=lab[Describe(source=source)]).vary(epochs=1000, batch_size=2))
     study = {"kind": "Summary", "task": {"upload": dict(upload)}, "result": {"conclusion": f"{SECRET} {MARKUP}"}}
@@ -51,4 +56,6 @@ def test_an_earlier_result_is_read_and_a_file_deleted_while_another_tab_searches
     expect(page.get_by_text(f"Deleted {SECRET}.csv and everything")).to_be_visible()
     expect(other.locator("[class*=st-key-progress-]")).to_have_count(0)
     expect(other.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    idle.get_by_role("button", name="Find my ε").click()
+    expect(idle.get_by_test_id("stAlertContentError")).to_contain_text(SECRET)
     wait_until(lambda: not files_holding(server.home, SECRET), seconds=5)
