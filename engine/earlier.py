@@ -218,7 +218,8 @@ def table(result: dict[str, Any]) -> list[Lines]:
 def _cells(row: dict[str, Any]) -> Lines:
     cells = {}
     for name, value in {**row.get("leakage", {}), **row}.items():
-        _, written = _FIGURES.get("advantage" if name.startswith(("advantage", "chance")) else name, ("", _text))
+        figure = name.removesuffix("_low").removesuffix("_high")
+        _, written = _FIGURES.get("advantage" if figure.endswith(("advantage", "chance")) else figure, ("", _text))
         with suppress(*UNFIT):
             cells[_label(name)] = _figure(value, written)
     return cells
