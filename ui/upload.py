@@ -1,5 +1,6 @@
 """Uploading a table and previewing it, with the reader's choices open to correction."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from epsilon_lab.engine.data import limits
+from epsilon_lab.engine.data.description import Description
+from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import counted
@@ -18,12 +21,18 @@ from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.text import plain
 
 _FORMATS = (
-    f"CSV, TSV, Excel or Parquet, compressed or not, with up to {limits.MOST_ROWS:,} rows and "
-    f"{limits.MOST_COLUMNS:,} columns. The file stays on the machine that runs this dashboard until you delete it."
+    "CSV, TSV, Excel, Parquet, Stata, SPSS, SAS, ARFF or JSON Lines, compressed or not, with up to "
+    f"{limits.MOST_ROWS:,} rows and {limits.MOST_COLUMNS:,} columns. The file stays on the machine that runs this "
+    "dashboard until you delete it."
 )
 _MOST_COLUMNS_SHOWN = 100
+_USUALLY_NONE = ("skip_rows", "subheaders", "row_names")
 _CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
-    "delimiter": ("Separator", "What stands between cells.", {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}),
+    "delimiter": (
+        "Separator",
+        "What stands between cells.",
+        {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
+    ),
     "encoding": (
         "Encoding",
         "Change this if accented letters look wrong.",
@@ -43,6 +52,8 @@ _CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
     ),
     "skip_rows": ("Rows above the table", "A title, say.", {count: str(count) for count in range(51)}),
     "header": ("First row", "Whether it names the columns.", {True: "Column names", False: "Data"}),
+    "subheaders": ("Further header rows", "With units, say.", {count: str(count) for count in range(11)}),
+    "row_names": ("Row names", "Whether the header has no cell for the first column.", {True: "Yes", False: "No"}),
     "decimal": ("Decimal mark", "Whether 1,234 is more than a thousand.", {".": "Point", ",": "Comma"}),
     "day_first": ("Date order", "Whether 01/02/2024 is in February.", {True: "Day first", False: "Month first"}),
 }
@@ -51,8 +62,14 @@ _CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
 class OpenFile(NamedTuple):
     upload: Upload
     receipt: Receipt
-    options: ReadOptions  # The user's corrections.
+    options: ReadOptions  # The user's corrections, and the description if there is one.
     choice: str
+
+    def read_as(self, options: ReadOptions) -> None:
+        """Corrections stand in the address, so that it gives the same result again. A description is too long."""
+        st.session_state[f"description-{self.upload.digest}"] = options.description
+        corrections = options.model_dump_json(exclude_none=True, exclude={"description"})
+        choices.choose(**{_reading_choice(self.upload.digest): corrections})
 
 
 def file_control(lab: Lab, name: str, prompt: str) -> OpenFile | None:
@@ -60,14 +77,29 @@ def file_control(lab: Lab, name: str, prompt: str) -> OpenFile | None:
     digest = choices.get(name) or ""
     receipt = lab.get(UploadReceipt(digest=digest)) if re.fullmatch("[0-9a-f]{32}", digest) else None
     if receipt and Upload(digest=digest) in lab:
-        earlier = getattr(receipt.datasets[-1], "options", None) if receipt.datasets else None
-        options = st.session_state.setdefault(f"reading-{digest}", earlier or ReadOptions())
+        with choices.resettable():
+            options = _options(digest, receipt)
         return OpenFile(Upload(digest=digest), receipt, options, name)
     if file := st.file_uploader(prompt, key=f"uploader-{name}"):
         choices.choose(**{name: store_upload(lab, file.name, file.getvalue()).digest})
         st.rerun()
     st.caption(_FORMATS)
     return None
+
+
+def _reading_choice(digest: str) -> str:
+    return f"read_{digest[:8]}"
+
+
+def _options(digest: str, receipt: Receipt) -> ReadOptions:
+    options = getattr(receipt.datasets[-1], "options", ReadOptions()) if receipt.datasets else ReadOptions()
+    description: Description | None = st.session_state.get(f"description-{digest}", options.description)
+    if corrections := choices.get(_reading_choice(digest)):
+        try:
+            options = ReadOptions.from_user(**json.loads(corrections))
+        except (ValueError, TypeError, RecursionError):
+            raise InputError("The address does not say how the file is read. It may have been cut short.") from None
+    return options.replace(description=description)
 
 
 def preview_section(lab: Lab, file: OpenFile, *, show_rows: bool = True) -> Preview | None:
@@ -97,7 +129,7 @@ def _how_it_was_read(preview: Preview) -> str:
     chosen = [
         f"{title}: {names.get(value, value)}"
         for field, (title, _, names) in _CHOICES.items()
-        if (value := getattr(preview.options, field)) is not None and (value or field != "skip_rows")
+        if (value := getattr(preview.options, field)) is not None and (value or field not in _USUALLY_NONE)
     ]
     sheet = [f"Sheet: {preview.options.sheet}"] if preview.options.sheet else []
     return " · ".join([counted(preview.rows, "row"), counted(len(preview.columns), "column"), *sheet, *chosen])
@@ -121,6 +153,6 @@ def _reading_control(file: OpenFile, field: str, title: str, help: str, names: M
     values[shown] = value
 
     def save(chosen: str) -> None:
-        st.session_state[key] = st.session_state[key].replace(**{field: values[chosen]})
+        file.read_as(_options(file.upload.digest, file.receipt).replace(**{field: values[chosen]}))
 
     st.selectbox(title, list(values), help=help, **choices.showing(f"{key}-{field}", shown, save, values))

@@ -1,6 +1,7 @@
 """From a table's cells to features, under a schema. Each row's features depend on that row and the schema alone."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.tables import cells, roles
-from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.columns import Column, Groups
 from epsilon_lab.engine.tables.people import rows_with_values
 from epsilon_lab.engine.tables.table import Table, type_notes
 
@@ -30,7 +31,7 @@ def encode(table: Table, schema: Schema, rows: NDArray[np.intp], notes: list[str
         if isinstance(declared, NumberColumn):
             features[start] = _numbers(column, declared, notes)[rows]
         else:
-            features[start : start + declared.width] = _categories(column, declared, notes)[column.groups.codes[rows]].T
+            features[start : start + declared.width] = _categories(column, declared, rows, notes).T
         start += declared.width
     return np.ascontiguousarray(features.T)
 
@@ -38,45 +39,67 @@ def encode(table: Table, schema: Schema, rows: NDArray[np.intp], notes: list[str
 def encode_labels(table: Table, schema: Schema, notes: list[str]) -> Labels:
     """A table with one class is accepted: its client may simply have no yes rows yet."""
     column = table.column(schema.label)
-    is_yes = [_meaning(name) == _meaning(schema.positive) for name in column.groups.keys]
-    if len(is_yes) > 1 and not any(is_yes):
-        has = listed(column.groups.names)
+    groups, (positive,) = _label_groups(column, schema), _meanings([schema.positive])
+    meanings = _meanings(groups.keys)
+    if len(set(meanings)) > 1 and positive not in meanings:
+        has = listed(groups.names)
         raise InputError(f"The label “{column.name}” is never “{schema.positive}”, the value for yes. It has {has}.")
-    if len(is_yes) > 2:
-        notes.append(f"The label “{column.name}” has {len(is_yes):,} values. All but “{schema.positive}” count as no.")
-    return np.array([*is_yes, False])[column.groups.codes]
+    if (count := len(set(meanings))) > 2:
+        notes.append(f"The label “{column.name}” has {count:,} values. All but “{schema.positive}” count as no.")
+    return np.array([*(meaning == positive for meaning in meanings), False])[groups.codes]
 
 
-def usable_rows(label: Column, client: Column | None, person: Column | None, notes: list[str]) -> NDArray[np.intp]:
-    """Rows with a value in each of these columns, and of those each person's first."""
-    rows = rows_with_values(label, client, person, notes=notes)
+def usable_rows(
+    table: Table,
+    schema: Schema,
+    notes: list[str],
+    *,
+    person: Column | None,
+    client: Column | None = None,
+    shared_people: bool = True,
+) -> NDArray[np.intp]:
+    """Rows with a label, a client and a person, and of those each person's first.
+
+    Without `shared_people`, the same value at two clients is two people.
+    """
+    label = table.column(schema.label)
+    needed = {label.name: _label_groups(label, schema)} | ({client.name: client.groups} if client else {})
+    needed |= {person.name: people_of(person)} if person else {}
+    rows = rows_with_values(needed, notes)
     if not len(rows):
-        raise InputError(
-            f"No row has a value for {listed([column.name for column in (label, client, person) if column])}."
-        )
+        raise InputError(f"No row has a value for {listed(list(needed))}.")
     if person is None:
         return rows
-    first = np.sort(np.unique(person.groups.codes[rows], return_index=True)[1])
+    people = needed[person.name].codes[rows].astype(np.int64)
+    if client and not shared_people:
+        people = people * len(client.groups.keys) + client.groups.codes[rows]
+    first = np.sort(np.unique(people, return_index=True)[1])
     if later := len(rows) - len(first):
         notes.append(f"Kept each person's first row and left out {counted(later, 'later one')}.")
     return rows[first]
+
+
+def people_of(person: Column) -> Groups:
+    return person.groups_as("category", cells.MISSING_UNLESS_CATEGORY)
 
 
 def fixed_schema(table: Table, label: Column, left_out: Sequence[Column], notes: list[str]) -> Schema:
     """For a table with no declared schema. It reads only the columns' names and types, and the label's two values."""
     if problem := roles.label_problem(label):
         raise InputError(problem)
-    meanings = {_meaning(name): name for name in label.groups.names}
+    meanings = dict(zip(_meanings(label.classes.keys), label.classes.names, strict=True))
     if len(meanings) != 2:
         raise InputError(
-            f"Pooling predicts yes or no, but the label “{label.name}” has {listed(label.groups.names)}. "
+            f"Pooling predicts yes or no, but the label “{label.name}” has {listed(label.classes.names)}. "
             "Choose another column, or name the value for yes in a schema."
         )
     numbers, categories = [], []
     for column in sorted(table.columns, key=lambda column: cells.key(column.name)):
         if column is label or column in left_out:
             continue
-        if why := roles.why_identifier(column):
+        if table.description and not (column.described and column.described.role == "input"):
+            notes.append(f"Left out “{column.name}”, as described.")
+        elif why := not table.description and roles.why_identifier(column):
             notes.append(f"Left out “{column.name}” as an identifier: {why}.")
         elif column.type == "category":
             categories.append(CategoryColumn.from_user(name=column.name, values=()))
@@ -86,15 +109,22 @@ def fixed_schema(table: Table, label: Column, left_out: Sequence[Column], notes:
             numbers.append(
                 NumberColumn.from_user(name=column.name, centre=centre, scale=scale, log=log, type=column.type)
             )
-    positive = meanings.get(1.0, label.groups.names[-1])
+    positive = meanings.get("1", label.classes.names[-1])
     return Schema.from_user(
         name="Undeclared", label=label.name, positive=positive, base_rate=None, numbers=numbers, categories=categories
     )
 
 
-def _meaning(text: str) -> str | float:
-    """Equal for TRUE, yes and 1."""
-    return cells.BOOLEANS.get(cells.key(text), cells.key(text))
+def _meanings(texts: Sequence[str]) -> list[str]:
+    """Equal for TRUE, yes, 1 and 1.000, and for 1,5 and 1.5."""
+    numbers = cells.meanings([re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", text) for text in texts], "number")
+    return cells.meanings(numbers, "boolean")
+
+
+def _label_groups(label: Column, schema: Schema) -> Groups:
+    """Whether NA or a dash is missing follows from the schema, and not from what the other rows hold."""
+    coded = re.fullmatch(r"[-+]?[\d.]+", _meanings([schema.positive])[0])
+    return label.groups_as("category", cells.MISSING_AMONG_CLASSES if coded else cells.MISSING)
 
 
 def _numbers(column: Column, declared: NumberColumn, notes: list[str]) -> Floats:
@@ -113,18 +143,19 @@ def _numbers(column: Column, declared: NumberColumn, notes: list[str]) -> Floats
     return scaled.clip(-LARGEST, LARGEST)
 
 
-def _categories(column: Column, declared: CategoryColumn, notes: list[str]) -> Floats:
-    """One row of features per distinct value, then zeros for a missing one."""
-    keys = column.groups.keys
-    features = np.zeros((len(keys) + 1, declared.width), np.float32)
-    positions = {_meaning(value): at for at, value in enumerate(declared.values)}
-    for code, key in enumerate(keys):
+def _categories(column: Column, declared: CategoryColumn, rows: NDArray[np.intp], notes: list[str]) -> Floats:
+    """Zeros where a value is missing or not listed."""
+    groups = column.groups_as("category", cells.MISSING)
+    features = np.zeros((len(groups.keys) + 1, declared.width), np.float32)
+    spelt = {cells.key(value): at for at, value in enumerate(declared.values)}
+    meant = {meaning: at for at, meaning in enumerate(_meanings(declared.values))}
+    for code, (key, meaning) in enumerate(zip(groups.keys, _meanings(groups.keys), strict=True)):
         if not declared.values:
             digest = hashlib.blake2b(f"{cells.key(declared.name)}\0{key}".encode(), digest_size=declared.width).digest()
             direction = np.frombuffer(digest, np.uint8) - 127.5
             features[code] = direction / np.linalg.norm(direction)
-        elif _meaning(key) in positions:
-            features[code, positions[_meaning(key)]] = 1
-    if unlisted := int(column.groups.counts[~features[:-1].any(axis=1)].sum()):
+        elif (position := spelt.get(key, meant.get(meaning))) is not None:
+            features[code, position] = 1
+    if unlisted := int(groups.counts[~features[:-1].any(axis=1)].sum()):
         notes.append(f"Column “{column.name}”: the schema does not list the value in {counted(unlisted, 'row')}.")
-    return features
+    return features[groups.codes[rows]]

@@ -49,11 +49,11 @@ class OwnTable:
 
     def __init__(self, table: Table, schema: Schema, person: str | None = None, *, find_person: bool = False) -> None:
         label, *inputs = (table.column(name) for name in (schema.label, *(each.name for each in schema.columns)))
-        who, warnings = people_in(table, person, find=find_person, besides=[label, *inputs])
+        who, warnings, _ = people_in(table, person, find=find_person, besides=[label, *inputs])
         self.schema, self.notes, self.unit = schema, [*warnings, *table.notes], "person" if who else "row"
         if who in (label, *inputs):
-            raise InputError(f"The schema uses “{person}”, so it cannot be the person column.")
-        usable = usable_rows(label, None, who, self.notes)
+            raise InputError(f"The schema uses “{who and who.name}”, so it cannot be the person column.")
+        usable = usable_rows(table, schema, self.notes, person=who)
         self.rows = Rows(encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable])
         self.marks = ledger.marks_of(table, schema, who)
 
@@ -91,7 +91,10 @@ def release_to_file(own: OwnTable, name: str, privacy: Privacy, out: Path, home:
 def score_with_releases(
     own: OwnTable, releases: dict[str, Release], queries: Table, home: Path, seed: int = 0
 ) -> tuple[Scored, Floats]:
-    """How much the releases help, and the chance of yes for each row of `queries` from a fit on all own rows."""
+    """How much the releases help, and the chance of yes for each row of `queries` from a fit on all own rows.
+
+    A blank row keeps its place, with NaN.
+    """
     from epsilon_lab.engine.aggregation.measuring import measurable, measure
 
     mine = ledger.read_ledger(home).made_from(own.marks)
@@ -111,7 +114,8 @@ def score_with_releases(
         scores = measure(logits, logits["own"], held_out.labels)
     target = Target(own.rows, own.schema)
     features = encode(queries, own.schema, np.arange(len(queries)), notes)
-    chances = sigmoid(target.logits(fit_with_releases(target, theirs), features).astype(float))
+    chances = np.full(queries.row_numbers[-1], np.nan)
+    chances[queries.row_numbers - 1] = sigmoid(target.logits(fit_with_releases(target, theirs), features).astype(float))
     return Scored(rows=len(order), used=tuple(others), scores=scores, notes=tuple(dict.fromkeys(notes))), chances
 
 
@@ -123,4 +127,6 @@ def write_predictions(chances: Floats, out: Path) -> None:
                 raise InputError(f"{out} exists and holds something else, so it was left alone. Choose another name.")
     with replacing(out) as draft:
         draft.write(f"{PREDICTIONS_HEADER}\n")
-        draft.writelines(f"{row},{chance:.9g}\n" for row, chance in enumerate(chances.tolist(), start=1))
+        draft.writelines(
+            f"{row},{chance:.9g}\n".replace("nan", "") for row, chance in enumerate(chances.tolist(), start=1)
+        )

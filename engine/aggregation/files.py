@@ -1,44 +1,17 @@
 """Schemas and releases as JSON files. A release comes from another party, so nothing in it is taken on trust."""
 
-import json
 from collections import Counter
 from pathlib import Path
-from typing import TypeVar
-
-from pydantic import ValidationError
 
 from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, Release, in_box
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import trying_to
-from epsilon_lab.engine.phrases import capital, listed
-from epsilon_lab.engine.records import Record, in_plain_words
+from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.tables.json_files import parse_json as parse_json
 
 MOST_BYTES = 1_000_000
-Parsed = TypeVar("Parsed", bound=Record)
-
-
-def parse_json(kind: type[Parsed], content: bytes, name: str) -> Parsed:
-    """The error names the file and the field at fault."""
-    unusable = f"“{name}” is not a usable {kind.__name__.lower()}."
-    try:
-        return kind.model_validate(json.loads(content))
-    except ValidationError as error:
-        problem = min(error.errors(), key=lambda problem: problem["loc"] != ("version",))
-        if problem["loc"] == ("version",):
-            raise InputError(
-                f"{unusable} Its version should be the number 1, or it needs a newer Epsilon Lab."
-            ) from None
-        place = ", ".join(
-            f"item {part + 1}" if isinstance(part, int) else f"“{repr(part[:60])[1:-1]}”" for part in problem["loc"]
-        )
-        reason = capital(in_plain_words(problem))
-        raise InputError(f"{unusable} {f'See {place}. ' if place else ''}{reason.removesuffix('.')}.") from None
-    except json.JSONDecodeError as error:
-        raise InputError(f"{unusable} It is not valid JSON at line {error.lineno}, column {error.colno}.") from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{unusable} Save it as JSON, in UTF-8.") from None
 
 
 def parse_schema(content: bytes, name: str) -> Schema:

@@ -61,9 +61,12 @@ class TableSilos(ReadUpload[Silos]):
     client: str
     person: str | None = None
     find_person: bool = False
+    shared_people: bool | None = None  # Whether one value of `person` is one person at every client.
     drop: tuple[str, ...] = ()
     public: Schema | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)  # Fixes which rows are held out, never the noise.
+
+    method_version = 2
 
     def run(self, results: Results) -> Silos:
         from epsilon_lab.engine.aggregation.table_silos import cut_into_silos
@@ -75,6 +78,7 @@ class TableSilos(ReadUpload[Silos]):
             client=self.client,
             person=self.person,
             find_person=self.find_person,
+            shared_people=self.shared_people,
             drop=self.drop,
             schema=self.public,
             seed=self.seed,

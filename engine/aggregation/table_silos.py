@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, fixed_schema, usable_rows
+from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, fixed_schema, people_of, usable_rows
 from epsilon_lab.engine.aggregation.release import BASE_RATE_SHARE
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import Silos
@@ -12,7 +12,8 @@ from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
-from epsilon_lab.engine.tables.people import people_in
+from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.people import PersonInDoubtError, people_in
 from epsilon_lab.engine.tables.table import Table
 
 UNDECLARED = (
@@ -20,6 +21,7 @@ UNDECLARED = (
     f"{BASE_RATE_SHARE:.0%} of its ε on its base rate. A declared schema usually gives better shared models."
 )
 DECLARED = "Scales, categories and the base rate come from a declared public schema."
+_FEW = 0.05  # Of a client's people. So few values that another client has too are taken for the same people.
 
 
 def cut_into_silos(
@@ -30,26 +32,35 @@ def cut_into_silos(
     client: str,
     person: str | None = None,
     find_person: bool = False,
+    shared_people: bool | None = None,
     drop: Sequence[str] = (),
     schema: Schema | None = None,
     seed: int = 0,
 ) -> Silos:
     notes = list(table.notes)
-    if not (label := label or (schema and schema.label) or None):
+    if not (label := label or (schema and schema.label) or (table.description and table.description.label) or None):
         raise InputError("Name the column to predict (--label), or give a schema that does.")
     target, owner = table.column(label), table.column(client)
     declared = [table.column(column.name) for column in schema.columns] if schema else []
-    who, warnings = people_in(table, person, find=find_person, besides=[target, owner, *declared])
+    try:
+        who, warnings, identifiers = people_in(table, person, find=find_person, besides=[target, owner, *declared])
+    except PersonInDoubtError as doubt:
+        also = [_ask_if_shared(each) for each in doubt.columns[:1] if shared_people is None and _clashes(each, owner)]
+        raise InputError(" ".join([str(doubt), *also])) from None
     if len({target, owner, who}) < 3:
         raise InputError("The label, the client and the person must be different columns.")
+    if who and shared_people is None and _clashes(who, owner):
+        raise InputError(_ask_if_shared(who))
     left_out = [owner, *filter(None, [who]), *map(table.column, drop)]
     if schema is None:
-        schema = fixed_schema(table, target, left_out, notes)
+        others = [column for column in identifiers if column not in left_out]
+        notes += [f"Left out “{column.name}” as an identifier: it may name people." for column in others]
+        schema = fixed_schema(table, target, [*left_out, *others], notes)
     elif table.column(schema.label) is not target:
         raise InputError(f"The schema's label is “{schema.label}”, not “{target.name}”.")
     elif clashing := [column.name for column in schema.columns if table.column(column.name) in left_out]:
         raise InputError(f"The schema uses {listed(clashing)}, which is the client, the person or left out.")
-    rows = usable_rows(target, owner, who, notes)
+    rows = usable_rows(table, schema, notes, person=who, client=owner, shared_people=shared_people is not False)
     codes, sizes = np.unique(owner.groups.codes[rows], return_counts=True)
     if not 2 <= len(codes) <= MOST_CLIENTS:
         raise InputError(
@@ -67,4 +78,19 @@ def cut_into_silos(
         sizes=tuple(sizes.tolist()),
         features=features,
         labels=labels,
+    )
+
+
+def _clashes(person: Column, client: Column) -> bool:
+    """Whether some client has many values of the person column in common with others."""
+    people, clients, count = people_of(person).codes.astype(np.int64), client.groups.codes, len(client.groups.keys)
+    people, clients = np.divmod(np.unique((people * count + clients)[(people >= 0) & (clients >= 0)]), max(count, 1))
+    elsewhere = np.bincount(people)[people] > 1
+    return bool((np.bincount(clients, elsewhere) > _FEW * np.bincount(clients)).any())
+
+
+def _ask_if_shared(person: Column) -> str:
+    return (
+        f"The same values of “{person.name}” occur at several clients. Say whether the numbers are shared between "
+        "clients and name the same people (--shared-people), or each client numbers its own (--separate-people)."
     )

@@ -37,8 +37,8 @@ def read_predictions(table: Table, groups: Sequence[str] = ()) -> Predictions:
     person = next((column for column in table.columns if cells.key(column.name) == "person"), None)
     kind, scored = _score_columns(table)
     _refuse_rows(np.isnan(member.values("boolean")), "“member” must be 1 or 0, true or false, or yes or no")
-    _refuse_rows(label.groups.codes < 0, "“label” is empty")
-    names = dict(zip(label.groups.keys, label.groups.names, strict=True))
+    _refuse_rows(label.classes.codes < 0, "“label” is empty")
+    names = dict(zip(label.classes.keys, label.classes.names, strict=True))
     unscored = [key for key in names if key not in scored]
     if len(scored) == 1 and not unscored:
         raise InputError("The file has only one class. Add rows of the other, or a column for each class.")
@@ -54,7 +54,7 @@ def read_predictions(table: Table, groups: Sequence[str] = ()) -> Predictions:
     is_member = member.values("boolean") == 1
     outputs = Outputs(
         rows=np.arange(len(table)),
-        labels=np.array([keys.index(key) for key in label.groups.keys])[label.groups.codes],
+        labels=np.array([keys.index(key) for key in label.classes.keys])[label.classes.codes],
         member=is_member,
         logits=_from_probabilities(scores) if kind == "prob" else _from_logits(scores, bool(unscored)),
         people=_people(person, is_member) if person else None,

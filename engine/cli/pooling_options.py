@@ -25,6 +25,10 @@ class SiloOptions:
     label: Annotated[str | None, Option(metavar="COL", help="The yes-or-no column to predict.")] = None
     client: Annotated[str | None, Option(metavar="COL", help="The column that names the client.")] = None
     person: PersonOption = None
+    shared_people: Annotated[
+        bool | None,
+        Option("--shared-people/--separate-people", help="Whether a person has the same number at every client."),
+    ] = None
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None
     schema: Annotated[Path | None, Option(help="A declared public schema, as JSON.")] = None
     clients: Annotated[int | None, Option(help="Simulated: how many clients. Default: 30.")] = None
@@ -40,7 +44,9 @@ class SiloOptions:
         from epsilon_lab.engine.aggregation.sources import ShopperSilos, TableSilos
         from epsilon_lab.engine.tables.uploads import printable_name, store_file
 
-        for_table = self._given("label", "client", "person", "drop", "schema")
+        for_table = self._given("label", "client", "person", "shared_people", "drop", "schema")
+        if self.reading.given and self.data in ("simulated", "shoppers"):
+            raise InputError(f"The options for reading a table do not apply to {self.data}.")
         for_simulation = self._given("clients", "median_rows", "similarity")
         stray = {"simulated": for_table, "shoppers": for_table | for_simulation}.get(self.data, for_simulation)
         if stray:
@@ -60,6 +66,7 @@ class SiloOptions:
             title=printable_name(path),
             label=self.label,
             client=self.client,
+            shared_people=self.shared_people,
             drop=tuple(self.drop or ()),
             seed=self.seed,
             **person_fields(self.person),

@@ -11,7 +11,6 @@ from epsilon_lab.engine.data.images import CIFAR, Cifar
 from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.data.purchase import SimulatePurchase
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.training.settings import Model
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ CATALOGUE: dict[str, Entry] = {
 }
 
 
-def for_model(source: Task[Dataset], model: Model) -> Task[Dataset]:
+def for_model(source: Task[Dataset], model: str) -> Task[Dataset]:
     """The data in the form that this model takes. A source that is already in another model's form is unwrapped."""
     source = original(source)
     if model == "mobilenet":

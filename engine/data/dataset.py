@@ -63,6 +63,14 @@ class Dataset(Record):
         return digest.hexdigest()[:32]
 
 
+def input_shape(data: Dataset) -> tuple[int, ...]:
+    """Features, two inputs for each number, then the category slots. No cell's value affects it."""
+    if data.features.ndim > 2:
+        return data.features.shape[1:]
+    numbers = 0 if data.numbers is None else data.numbers.shape[1]
+    return (data.features.shape[1] + 2 * numbers + data.category_width,)
+
+
 class DataCard(Record):
     """Keys see only its fingerprint, so two files with the same content share their results."""
 
@@ -103,8 +111,6 @@ class Describe(DerivedTask[DataCard]):
     shareable = True
 
     def run(self, results: Results) -> DataCard:
-        from epsilon_lab.engine.data.encoding import input_shape
-
         data: Dataset = results[self.source]
         fingerprint = data.fingerprint()
         return DataCard(

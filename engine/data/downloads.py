@@ -7,9 +7,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from epsilon_lab.engine.errors import LabError
+from epsilon_lab.engine.jobs.disk import DATA_VARIABLE
 from epsilon_lab.engine.records import Record
 
-DATA_VARIABLE = "EPSILON_LAB_DATA"
 PATIENCE_SECONDS = 20
 
 

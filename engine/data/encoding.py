@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.data.dataset import Dataset
+from epsilon_lab.engine.data.dataset import Dataset, input_shape
 from epsilon_lab.engine.data.scaling import Scale, apply_scale, fit_scales
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.stream import SecureStream
@@ -19,14 +19,6 @@ Inputs = NDArray[np.float32]
 
 # Long enough that the gradient of a misclassified row fills the clip norm, so less of the update is noise.
 EMBEDDING_LENGTH = 4
-
-
-def input_shape(data: Dataset) -> tuple[int, ...]:
-    """Features, two inputs for each number, then the category slots. No cell's value affects it."""
-    if data.features.ndim > 2:
-        return data.features.shape[1:]
-    numbers = 0 if data.numbers is None else data.numbers.shape[1]
-    return (data.features.shape[1] + 2 * numbers + data.category_width,)
 
 
 class RowShape(Record):

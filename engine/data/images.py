@@ -137,5 +137,12 @@ def _as_bytes(images: NDArray[Any]) -> NDArray[np.uint8]:
     low, high = (float(images.min()), float(images.max())) if images.dtype.kind in "biuf" else (math.nan, math.nan)
     if not 0 <= low <= high <= 255:
         raise InputError(f"Pixels must run from 0 to 255 or from 0 to 1, and these run from {low:g} to {high:g}.")
-    scaled = images * np.float32(255 if high <= 1 else 1)
+    # Between "none" and "most" lies a refusal, so no one image decides how the others are scaled.
+    bright = np.flatnonzero(images.max(axis=(1, 2, 3)) > 1)
+    if 0 < len(bright) <= len(images) / 2:
+        raise InputError(
+            f"Most images run from 0 to 1, but image {bright[0] + 1:,} has a pixel above 1. Clip the pixels to 1, or "
+            "save them from 0 to 255 as uint8."
+        )
+    scaled = images * np.float32(1 if len(bright) else 255)
     return np.ascontiguousarray(np.rint(scaled, out=scaled), np.uint8)

@@ -5,6 +5,7 @@ from epsilon_lab.engine.errors import InputError
 FEWEST_TRAINING_ROWS = 10
 MOST_BYTES = 2 * 10**9  # Of the file, and again of what it unpacks to.
 MOST_ROWS = 5_000_000
+MOST_ROW_BYTES = 4 * 10**6
 MOST_COLUMNS = 4_000
 MOST_CELLS = 100_000_000
 MOST_CLASSES = 2_000

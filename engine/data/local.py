@@ -35,6 +35,8 @@ class LocalFile(Task[Dataset]):
 
 
 class ImageFile(LocalFile):
+    method_version = 2
+
     def read(self, path: Path) -> Dataset:
         return image_file_dataset(path)
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from epsilon_lab.engine.data.description import Layout
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables.cells import find_column
-from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.reading import read_cells
 from epsilon_lab.engine.tables.table import read_table
 
@@ -51,14 +51,14 @@ def _parquet_blocks(path: Path, names: Sequence[str]) -> Blocks:
 def _text_blocks(path: Path, names: Sequence[str]) -> Blocks:
     with pa.input_stream(path) as stream:
         head = stream.read(BLOCK_BYTES)
-    sample, options, _ = read_cells(head[: head.rfind(b"\n") + 1], ReadOptions())
+    sample, options, _ = read_cells(head[: head.rfind(b"\n") + 1], Layout())
     columns = [f"f{find_column(sample.column_names, name)}" for name in names]
     with path.open("rb") as file:
         blocks = pyarrow.csv.open_csv(
             pa.input_stream(file, compression="gzip" if path.suffix == ".gz" else None),
             pyarrow.csv.ReadOptions(
                 autogenerate_column_names=True,
-                skip_rows=(options.skip_rows or 0) + bool(options.header),
+                skip_rows=(options.skip_rows or 0) + bool(options.header) + (options.subheaders or 0),
                 encoding=options.encoding,
                 block_size=BLOCK_BYTES,
                 use_threads=False,

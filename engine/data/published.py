@@ -97,6 +97,8 @@ class Purchase10(DerivedTask[Dataset]):
 
 
 class Adult(PublishedSource):
+    method_version = 2
+
     def run(self, results: Results) -> Dataset:
         from epsilon_lab.engine.data.adult import adult_dataset
 

@@ -22,6 +22,7 @@ _ROWS_PER_NOISE = 25
 # In standard deviations of the noise. A false bin in the first round is orders of magnitude off, so it must be rare.
 _FIRST_THRESHOLD, _ZOOM_THRESHOLD = 4.5, 3.0
 _OUTLIER_SHARE = 0.01
+_NARROWEST_RESOLVED = 5e-4  # By four rounds, as a share of the values' size.
 _NEAR_ZERO = 1e-6
 LARGEST_SCALED = 8.0
 
@@ -36,7 +37,17 @@ def fit_scales(numbers: Floats, noise_multiplier: float, stream: SecureStream) -
     rows, columns = numbers.shape
     noise = noise_multiplier * math.sqrt(columns)
     rounds = int(np.clip((rows / (_ROWS_PER_NOISE * noise)) ** 2, 1, _MOST_ROUNDS)) if noise else _MOST_ROUNDS
-    return [_fit_scale(column, rounds, noise * math.sqrt(rounds), stream) for column in numbers.T]
+    scales = [_fit_scale(column, rounds, noise * math.sqrt(rounds), stream) for column in numbers.T]
+    return scales if noise else [_exact_scale(column) or scale for column, scale in zip(numbers.T, scales, strict=True)]
+
+
+def out_of_reach(values: Floats, narrowest: float) -> bool:
+    """Most values lie beyond the first histogram's bins, or differ by less than that share of their size."""
+    if not len(values := values[np.isfinite(values)]):
+        return False
+    low, high = np.quantile(values, [0.05, 0.95])
+    size = abs(low / 2 + high / 2)
+    return bool(low < high and (high - low < narrowest * size or size > _MAGNITUDES[-1]))
 
 
 def apply_scale(values: Floats, scale: Scale | None) -> tuple[Floats, Floats]:
@@ -57,6 +68,14 @@ def noisy_histogram(values: Floats, edges: Floats, noise: float, stream: SecureS
     """Values beyond the edges count in the end bins; missing ones count nowhere."""
     bins = np.searchsorted(edges[1:-1], values[~np.isnan(values)], side="right")
     return np.bincount(bins, minlength=len(edges) - 1) + noise * stream.normal(len(edges) - 1)
+
+
+def _exact_scale(values: Floats) -> Scale | None:
+    """Only without DP, for a column that even exact histograms do not resolve."""
+    if not out_of_reach(values, _NARROWEST_RESOLVED):
+        return None
+    low, middle, high = np.quantile(values[np.isfinite(values)], [0.05, 0.5, 0.95])
+    return Scale(float(middle), float(high - low) / 3.3)  # A normal distribution's range holds 3.3 deviations.
 
 
 def _fit_scale(values: Floats, rounds: int, noise: float, stream: SecureStream) -> Scale | None:

@@ -99,7 +99,7 @@ def _data(card: DataCard) -> Data:
         about=card.about,
         fingerprint=card.fingerprint,
         file_hash=table.upload.digest if table else None,
-        label=table.label if table else None,
+        label=card.description.label if card.description else None,
         rows=card.rows,
         people=card.people,
         classes=len(card.classes),

@@ -26,7 +26,7 @@ def rerun_command(
     groups: tuple[str, ...] = (),
     accept: Accept = "proven",
 ) -> str:
-    """For a POSIX shell, in the folder that holds the file."""
+    """For a POSIX shell, in the folder that holds the file and, if the command names one, its description."""
     source = original(experiment.data.source)
     options = [*_data_options(source), ("model", experiment.settings.model)]
     options += experiment.settings.model_dump(exclude_defaults=True, exclude={"model", "epsilon"}).items()
@@ -58,10 +58,12 @@ def _data_options(source: Task[Any]) -> Options:
         yield "person", source.person or (None if source.find_person else "none")
         yield "type", tuple(f"{name}={kind}" for name, kind in source.types)
         for name, value in source.options:
-            if name == "delimiter":
-                yield "separator", "tab" if value == "\t" else value
+            if name == "description":
+                yield "spec", "description.json" if value and not source.proposed else None
+            elif name == "delimiter":
+                yield "separator", {"\t": "tab", " ": "space"}.get(value, value)
             elif value is False:
-                yield "no-header" if name == "header" else "month-first", True
+                yield "month-first" if name == "day_first" else f"no-{name}", True
             else:
                 yield name, value
 

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
+from epsilon_lab.engine.data.description import SERIAL, ColumnType
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import listed
 
 MISSING = {"", "?", "n/a", "#n/a", "nan", "null"}
 # Among categories these may be real answers: NA is Namibia.
 MISSING_UNLESS_CATEGORY = MISSING | {"na", "none", "nat", "-", "--", "–", "—", "."}
+MISSING_AMONG_CLASSES = MISSING_UNLESS_CATEGORY - {"none"}  # As a label beside 1 and 2, None is an answer.
 BOOLEANS = dict.fromkeys(["1", "true", "t", "yes", "y"], 1.0) | dict.fromkeys(["0", "false", "f", "no", "n"], 0.0)
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)[.,]0{1,2}")
 _UNITS = r"^[\s$€£¥]+|[\s$€£¥%]+$"
 _NUMBER = r"^[-+]?((\d+|[1-9]\d{0,2}(\d?(GROUP\d\d)*)(GROUP\d{3})+)(MARK\d*)?|MARK\d+)([eE][-+]?\d+)?$"
+_EXAMPLES, _MOST_FORMS = 200, 100
 _SERIAL_OF_1970 = 25_569
 _GROUP_MARKS = {".": "[, '’]", ",": "[. '’]"}
 
@@ -72,20 +76,57 @@ def parse_numbers(texts: pa.Array, decimal: str) -> NDArray[np.float64]:
     return pc.replace_substring(plain, decimal, ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def parse_dates(texts: pa.Array, day_first: bool, *, serials: bool) -> NDArray[np.float64]:
-    """Days since 1970, NaN where a text is no date. Times with a zone are converted to UTC.
+def spell_numbers(texts: pa.Array, numbers: NDArray[np.float64]) -> list[str]:
+    """One spelling for each number. Plain digits stay, since a code may start with zeros or be too long for a float."""
+    pairs = zip(texts.to_pylist(), numbers.tolist(), strict=True)
+    return [text if text.strip().isdigit() or not abs(number) < 2**53 else repr(number) for text, number in pairs]
 
-    With `serials`, five digits are a spreadsheet's count of days.
-    """
-    strings = pd.Series(pc.utf8_trim_whitespace(texts), dtype="str")
-    days = np.full(len(strings), np.nan)
-    serial = strings.str.fullmatch(r"\d{5}(\.\d+)?").to_numpy(bool) & serials
-    days[serial] = strings[serial].astype(float) - _SERIAL_OF_1970
-    for form in _date_formats(strings.iloc[:200], day_first):
-        unread = np.isnan(days)
-        dates = pd.to_datetime(strings[unread], format=form, errors="coerce", utc=True).dt.tz_localize(None)
-        days[unread] = (dates.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+def meanings(names: Sequence[str], kind: ColumnType) -> list[str]:
+    """Like `key`, but among booleans Yes is also TRUE, and among numbers 1.50 is 1.5."""
+    keys = [key(name) for name in names]
+    if kind == "boolean":
+        return [str(int(BOOLEANS[each])) if each in BOOLEANS else each for each in keys]
+    if kind == "number":
+        texts = pa.array(keys, pa.string())
+        return [key(text) for text in spell_numbers(texts, parse_numbers(texts, "."))]
+    return keys
+
+
+def parse_dates(texts: pa.Array, forms: Sequence[str]) -> NDArray[np.float64]:
+    """Days since 1970, NaN where a text is no date in these forms or as 2024-01-31. Times are converted to UTC."""
+    # One time with nanoseconds would make pandas drop every date that nanoseconds cannot count to.
+    texts = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), r"([.,]\d{6})\d+", r"\1")
+    strings, days = pd.Series(texts, dtype="str"), np.full(len(texts), np.nan)
+    patterns = {SERIAL: r"^\d{5}(\.\d+)?$", "": r"^\d{4}-\d\d-\d\d"}
+    for form in (*forms, ""):
+        # Without a digit, pandas would read "now" and "today".
+        unread = np.isnan(days) & pc.match_substring_regex(texts, patterns.get(form, r"\d")).to_numpy(False)
+        if form == SERIAL:
+            days[unread] = strings[unread].astype(float) - _SERIAL_OF_1970
+        elif unread.any():
+            try:
+                dates = pd.to_datetime(strings[unread], format=form or "ISO8601", errors="coerce", utc=True)
+            except (ValueError, re.error):
+                raise InputError(f"“{form}” is not a date form. Write one such as %d/%m/%Y.") from None
+            seconds = dates.dt.tz_localize(None).to_numpy("datetime64[s]")
+            days[unread] = (seconds - np.datetime64(0, "s")) / np.timedelta64(1, "D")
     return days
+
+
+def find_dates(texts: pa.Array, day_first: bool, *, serials: bool) -> tuple[NDArray[np.float64], tuple[str, ...]]:
+    """As `parse_dates`, with the forms that it takes. A form is found wherever in the column it first appears."""
+    forms, days = [SERIAL] * serials, np.full(len(texts), np.nan)
+    untried = np.arange(len(texts))
+    while len(untried):
+        examples = pd.Series(pc.utf8_trim_whitespace(texts.take(untried[:_EXAMPLES])), dtype="str")
+        known = len(forms)
+        forms = list(dict.fromkeys([*forms, *_date_formats(examples, day_first)]))[:_MOST_FORMS]
+        if len(forms) == known and len(untried) < len(texts):
+            break
+        days = parse_dates(texts, forms)
+        untried = untried[_EXAMPLES:][np.isnan(days[untried[_EXAMPLES:]])]
+    return days, tuple(forms)
 
 
 def _date_formats(examples: Any, day_first: bool) -> list[str]:

@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.data.scaling import out_of_reach
 from epsilon_lab.engine.tables.columns import Column
 
 _SAMPLE = 20_000
-_GIVEAWAY = 0.1
+_GIVEAWAY = 0.2  # Of the changes of class that chance gives.
+_FEWEST_CHANGES = 10
+_NARROW = 0.02
 
 
 def count_duplicates(columns: list[Column], rows: NDArray[np.intp]) -> int:
@@ -25,18 +29,23 @@ def giveaways(columns: list[Column], rows: NDArray[np.intp], labels: NDArray[Any
     sample = np.random.default_rng(0).permutation(len(rows))[:_SAMPLE]
     rows, labels = rows[sample], labels[sample]
     unavoidable = len(np.unique(labels)) - 1
+    by_chance = np.count_nonzero(np.diff(labels)) / len(rows)
 
-    def changes(order: NDArray[np.intp]) -> int:
-        return int(np.count_nonzero(np.diff(labels[order]))) - unavoidable
+    def gives_away(column: Column) -> bool:
+        values = _comparable(column)[rows]
+        order = np.argsort(values, kind="stable")
+        changes, same = np.diff(labels[order]) != 0, values[order][1:] == values[order][:-1]
+        # Codes have no order, so where most values repeat, only rows with the same one are compared.
+        counts = [(changes.sum() - unavoidable, by_chance * len(rows) - unavoidable)]
+        counts += [(changes[same].sum(), by_chance * same.sum())] if same.mean() >= 0.5 else []
+        return any(expected >= _FEWEST_CHANGES and found <= _GIVEAWAY * expected for found, expected in counts)
 
-    by_chance = changes(np.arange(len(rows)))
-    if by_chance < 1 / _GIVEAWAY:
-        return []
-    return [
-        column
-        for column in columns
-        if changes(np.argsort(_comparable(column)[rows], kind="stable")) <= _GIVEAWAY * by_chance
-    ]
+    return list(filter(gives_away, columns))
+
+
+def hard_to_scale(values: Floats, offset: float) -> bool:
+    """Under DP, histograms may not zoom in far enough on such numbers."""
+    return out_of_reach(values[:: len(values) // _SAMPLE + 1] - offset, _NARROW)
 
 
 def _comparable(column: Column) -> NDArray[Any]:

@@ -1,18 +1,23 @@
 """What the Data page shows of a file before it becomes a data set."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from epsilon_lab.engine.data.description import ColumnType, Description
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import DerivedTask, Results, Task
 from epsilon_lab.engine.records import Record
-from epsilon_lab.engine.tables.options import ColumnType, ReadOptions
+from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.uploads import ReadUpload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 
+if TYPE_CHECKING:
+    from epsilon_lab.engine.tables.columns import Column
+
 _PREVIEW_ROWS, _PREVIEW_LETTERS = 20, 80
+_MOST_VALUES = 50
 
 
 class ColumnPreview(Record):
@@ -21,6 +26,7 @@ class ColumnPreview(Record):
     cells: tuple[str, ...]
     missing: int
     identifier: str  # Why it looks like one, if it does.
+    values: tuple[str, ...]  # As a label, if there are few enough to merge by hand.
 
 
 class Preview(Record):
@@ -31,13 +37,19 @@ class Preview(Record):
     columns: tuple[ColumnPreview, ...]
     label: str | None  # Proposals.
     person: str | None
+    people_in_doubt: tuple[str, ...]  # With any, the user must say who is a person.
 
 
 class PreviewTable(ReadUpload[Preview]):
+    method_version = 2
+
     def run(self, results: Results) -> Preview:
         from epsilon_lab.engine.tables import roles
+        from epsilon_lab.engine.tables.people import find_candidates
 
         table = self.upload.read(results, self.options)
+        people = find_candidates(table, besides=list(filter(None, [roles.named_label(table)])))
+        label = roles.propose_label(table, besides=people.identifiers)
         columns: list[ColumnPreview] = []
         for column in table.columns:
             report_progress(0.3 + 0.7 * len(columns) / len(table.columns))
@@ -46,11 +58,11 @@ class PreviewTable(ReadUpload[Preview]):
                     name=column.name,
                     type=column.type,
                     cells=tuple(text[:_PREVIEW_LETTERS] for text in column.texts(_PREVIEW_ROWS)),
-                    missing=column.count_missing(),
-                    identifier=roles.why_identifier(column),
+                    missing=int(column.missing.sum()),
+                    identifier=roles.why_identifier(column) or "it may name people" * (column in people.identifiers),
+                    values=column.classes.names if _has_few_values(column) else (),
                 )
             )
-        label, person = roles.propose_label(table), roles.propose_person(table)
         orders = (column.read("date").day_first for column in table.columns if column.type == "date")
         day_first = next((order for order in orders if order is not None), self.options.day_first)
         return Preview(
@@ -60,8 +72,16 @@ class PreviewTable(ReadUpload[Preview]):
             notes=table.notes,
             columns=tuple(columns),
             label=label.name if label else None,
-            person=person.name if person and person is not label else None,
+            person=people.columns[0].name if people.clear else None,
+            people_in_doubt=() if people.clear else tuple(column.name for column in people.columns),
         )
+
+
+def _has_few_values(column: "Column") -> bool:
+    from epsilon_lab.engine.tables import roles
+
+    # The first cells rule out most columns without counting all.
+    return len(set(column.texts(4 * _MOST_VALUES))) <= _MOST_VALUES and roles.distinct_cells(column) <= _MOST_VALUES
 
 
 class Profile(Record):
@@ -70,7 +90,7 @@ class Profile(Record):
     rows_per_person: tuple[tuple[int, int], ...]  # Pairs of a number of rows and how many people have that many.
     classes: tuple[str, ...]
     class_counts: tuple[int, ...]
-    columns: int  # That the model sees.
+    description: Description
     duplicates: int
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
@@ -83,12 +103,13 @@ class ProfileTable(DerivedTask[Profile]):
     source: ImportTable
 
     local = True
+    method_version = 2
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return self.source.needs(results)
 
     def run(self, results: Results) -> Profile:
-        data, columns, duplicates, warnings = self.source.examine(results)
+        data, description, duplicates, warnings = self.source.examine(results)
         rows_each = np.bincount(data.people) if data.people is not None else np.zeros(0, int)
         sizes, people = np.unique(rows_each, return_counts=True)
         return Profile(
@@ -96,8 +117,8 @@ class ProfileTable(DerivedTask[Profile]):
             people=len(rows_each) or None,
             rows_per_person=tuple(zip(sizes.tolist(), people.tolist(), strict=True)),
             classes=data.classes,
-            class_counts=tuple(np.bincount(data.labels).tolist()),
-            columns=columns,
+            class_counts=tuple(np.bincount(data.labels, minlength=len(data.classes)).tolist()),
+            description=description,
             duplicates=duplicates,
             warnings=warnings,
             notes=tuple(note for note in data.about.notes if note not in warnings),

@@ -1,29 +1,23 @@
 """What a user can say about how a file is read."""
 
-from typing import Literal
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.data.description import ColumnType, DecimalMark, Description, Layout
+from epsilon_lab.engine.records import AddedLater
 
-ColumnType = Literal["number", "category", "boolean", "date"]
 ColumnTypes = tuple[tuple[str, ColumnType], ...]  # Pairs of a column's name and its type.
 
 
-class ReadOptions(Record):
-    """None leaves the choice to the reader. In the options that a reader reports, None means it did not arise."""
+class ReadOptions(Layout):
+    """What is None is left to the description, and without one to the reader."""
 
-    sheet: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = Field(default=None, title="Separator")
-    skip_rows: int | None = Field(default=None, title="Rows above the table", ge=0, le=1000)
-    header: bool | None = None
-    decimal: Literal[".", ","] | None = Field(default=None, title="Decimal mark")
+    decimal: DecimalMark | None = Field(default=None, title="Decimal mark")
     day_first: bool | None = None
+    description: Annotated[Description | None, AddedLater] = None
 
-    @field_validator("delimiter")
-    @classmethod
-    def _one_character(cls, delimiter: str | None) -> str | None:
-        if delimiter is not None and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0'):
-            raise ValueError("it should be one character, such as a comma or a semicolon")
-        return delimiter
+    @property
+    def layout(self) -> Layout:
+        described = self.description.layout if self.description else Layout()
+        return described.replace(**self.model_dump(include=set(Layout.model_fields), exclude_none=True))

@@ -3,46 +3,45 @@
 import csv
 import io
 import itertools
-import tempfile
 from collections import Counter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import charset_normalizer
 import clevercsv
-import duckdb
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 
 from epsilon_lab.engine.data import limits
+from epsilon_lab.engine.data.description import Layout
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted
-from epsilon_lab.engine.tables.options import ReadOptions
+from epsilon_lab.engine.tables import headers
+from epsilon_lab.engine.tables.formats import reader_for
 from epsilon_lab.engine.tables.unpacking import is_workbook, sheet_as_csv, unpack
 
 NO_ROWS = "The file has no rows of data. Check that the export finished, and use a table with one row per record."
+ROW_NAMES = "row names"
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 22, 500
 _DIALECT_LETTERS = 1 << 14
-_HAS_HEADER = """
-    SELECT HasHeader
-    FROM sniff_csv(?, delim = ',', quote = '"', escape = '"', comment = '', skip = 0, nullstr = ['', '?', 'NA'])
-"""
+_LONG_ROW = (
+    f"A row is longer than {limits.MOST_ROW_BYTES // 10**6} MB, the limit. Remove the long cell, or close a quotation "
+    "mark that was left open."
+)
 
-csv.field_size_limit(_SAMPLE_BYTES)
+csv.field_size_limit(limits.MOST_ROW_BYTES)
 
 
 class Cells(NamedTuple):
-    table: pa.Table  # Text, or a Parquet file's own types. Names may be empty or repeated.
-    options: ReadOptions  # What was chosen.
+    table: pa.Table  # Text, or the file's own types. Names may be empty or repeated.
+    options: Layout  # What was chosen.
     sheets: tuple[str, ...] = ()
 
 
-def read_cells(content: bytes, options: ReadOptions) -> Cells:
+def read_cells(content: bytes, options: Layout) -> Cells:
     content = unpack(content)
-    if content.startswith(b"PAR1"):
-        return Cells(_read_parquet(content), ReadOptions())
+    if read := reader_for(content):
+        return Cells(read(content), Layout())
     if not is_workbook(content):
         return _read_text(content, options)
     text, sheet, sheets = sheet_as_csv(content, options.sheet)
@@ -50,29 +49,20 @@ def read_cells(content: bytes, options: ReadOptions) -> Cells:
     return Cells(cells.table, cells.options.replace(sheet=sheet, encoding=None, delimiter=None), sheets)
 
 
-def _read_parquet(content: bytes) -> pa.Table:
-    try:
-        about = pyarrow.parquet.read_metadata(pa.BufferReader(content))
-        limits.check_shape(about.num_rows, about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_bytes(sum(group.total_byte_size for group in groups), unpacked=True)
-        # Repeated text stays packed, or a small file could fill the memory.
-        return pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=range(about.num_columns)).read()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError("The Parquet file is damaged or cut short. Save it again.") from error
-
-
-def _read_text(content: bytes, options: ReadOptions) -> Cells:
+def _read_text(content: bytes, options: Layout) -> Cells:
     encoding = options.encoding or _encoding(content)
     try:
         sample = content[:_SAMPLE_BYTES].decode(encoding, "ignore")
     except (LookupError, ValueError):
         raise InputError(f"There is no text encoding called “{encoding}”. Try utf-8 or cp1252.") from None
     lines = list(itertools.islice(io.StringIO(sample.lstrip("\ufeff"), newline=None), 1000 + _SAMPLE_ROWS))
-    if len(content) > _SAMPLE_BYTES and len(lines) > 1:
-        lines.pop()
+    if len(content) > _SAMPLE_BYTES and len(lines) > 1 and len(lines.pop()) > limits.MOST_ROW_BYTES:
+        raise InputError(_LONG_ROW)
     try:
         delimiter = options.delimiter or _delimiter(lines[options.skip_rows or 0 :])
+        if delimiter == " ":
+            cells = _read_text(_with_commas(content, encoding), options.replace(encoding="utf_8", delimiter=","))
+            return Cells(cells.table, cells.options.replace(encoding=encoding, delimiter=delimiter))
         top = csv.reader(lines, delimiter=delimiter)
         rows = [(top.line_num, row) for row in top]
         start = _first_row([row for _, row in rows]) if options.skip_rows is None else options.skip_rows
@@ -81,22 +71,24 @@ def _read_text(content: bytes, options: ReadOptions) -> Cells:
             raise InputError(NO_ROWS)
         width = Counter(len(row) for _, row in body[1:] or body).most_common(1)[0][0]
         limits.check_shape(0, width)
-        header = _has_header([row for _, row in body], width) if options.header is None else options.header
-        names = body[0][1] if header else []
+        chosen = headers.settle(options, [row for _, row in body], width)
+        names = [ROW_NAMES] * bool(chosen.row_names) + body[0][1] if chosen.header else []
         if any(map(str.strip, names[width:])):
             raise InputError(
                 f"The header has {len(names)} names but most rows have {width} cells. Check the separator."
             )
-        above = body[0][0] if header else rows[start - 1][0] if start else 0
-        table = _parse(content, encoding, delimiter, above, width)
-    except (csv.Error, clevercsv.Error, duckdb.Error, pa.ArrowException, UnicodeError) as error:
+        heading = body[: 1 + (chosen.subheaders or 0)] if chosen.header else rows[:start]
+        table = _parse(content, encoding, delimiter, heading[-1][0] if heading else 0, width)
+    except (csv.Error, clevercsv.Error, pa.ArrowException, UnicodeError) as error:
+        if any(cause in str(error) for cause in ("field limit", "straddl")):
+            raise InputError(_LONG_ROW) from None
         raise InputError(
             f"The file cannot be read as a table in the encoding {encoding}. Check the encoding, and that every "
             "quotation mark is closed."
         ) from error
     if "\n" in (table[-1][-1].as_py() or "") and not content[-100:].rstrip(b"\r\n\0 ").endswith(b'"'):
         raise InputError(f"A quotation mark in data row {len(table):,} is never closed. Close or remove it.")
-    chosen = ReadOptions(encoding=encoding, delimiter=delimiter, skip_rows=start, header=header)
+    chosen = chosen.replace(sheet=None, encoding=encoding, delimiter=delimiter, skip_rows=start)
     return Cells(table.rename_columns((names + [""] * width)[:width]), chosen)
 
 
@@ -104,25 +96,29 @@ def _encoding(content: bytes) -> str:
     # The library's statistics take a lone € in UTF-8 for three Western letters, so they get next to no sample.
     match = charset_normalizer.from_bytes(content, steps=1, chunk_size=1, cp_isolation=_LIKELY_ENCODINGS).best()
     if match is None:
-        raise InputError("The file is not CSV, Excel or Parquet, or its text is in a rare encoding. Name the encoding.")
+        raise InputError(
+            "The file is not CSV, Excel or Parquet, nor another format that is read here, or its text is in a rare "
+            "encoding. Name the encoding."
+        )
     return match.encoding
 
 
 def _delimiter(lines: list[str]) -> str:
     sample = "".join(lines[:100])[:_DIALECT_LETTERS].replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|")) if sample.strip() else None
-    return (dialect and dialect.delimiter) or ","
+    filled = [line.strip() for line in sample.splitlines() if line.strip()]
+    # Spaces are also within cells and between a title's words, so they are the last resort.
+    for delimiters in (",;\t|", " " * (" " in filled[0])) if filled else ():
+        dialect = delimiters and clevercsv.Detector().detect(sample, delimiters=list(delimiters))
+        if dialect and dialect.delimiter and 2 * sum(dialect.delimiter in line for line in filled) >= len(filled):
+            return dialect.delimiter
+    return ","
 
 
-def _has_header(rows: list[list[str]], width: int) -> bool:
-    # DuckDB's sniffer reads only from a path.
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
-        sample = Path(folder, "sample.csv")
-        with sample.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(
-                [cell.strip()[:100] for cell in (row + [""] * width)[:width]] for row in rows[:100]
-            )
-        return database.execute(_HAS_HEADER, [str(sample)]).fetchall()[0][0]
+def _with_commas(content: bytes, encoding: str) -> bytes:
+    """Arrow cannot take a run of spaces as one separator."""
+    text, lines = io.StringIO(), io.StringIO(content.decode(encoding).lstrip("\ufeff"), newline=None)
+    csv.writer(text).writerows(csv.reader(map(str.strip, lines), delimiter=" ", skipinitialspace=True))
+    return text.getvalue().encode()
 
 
 def _filled(row: list[str]) -> int:

@@ -1,10 +1,9 @@
-"""Proposals for which column is predicted, which names a person and which identify a row."""
+"""Proposals for which column is predicted and which identify a row, and what a column's name says."""
 
 import re
 from collections.abc import Collection
 
 import numpy as np
-import pyarrow.compute as pc
 
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.tables import cells
@@ -16,23 +15,31 @@ _PEOPLE = {"person", "customer", "cust", "user", "patient", "client", "member", 
 _PEOPLE |= {"account", "visitor", "participant", "respondent", "email"}
 _IDENTIFYING = {"id", "uuid", "guid", "key", "no", "nr", "ref", "index", "name", "surname", "email", "phone"}
 _IDENTIFYING |= {"address", "ssn", "iban", "passport", "customerid", "userid", "patientid", "username"}
+_PEOPLES_NUMBERS = {"pid", "mrn", "ssn", "nhs", "iban", "passport"}
+_NUMBER_WORDS = {"number", "code", "nbr", "num", "no", "nr", "id"}
+_THINGS = {"order", "invoice", "product", "item", "sku", "store", "shop", "branch", "school", "class", "hospital"}
+_THINGS |= {"household", "family", "zip", "postcode", "city", "county", "session", "visit", "encounter", "transaction"}
 _EMAIL = r"^\s*[^@\s]+@[^@\s]+\.[^@\s]+\s*$"
 
 
-def named_label(table: Table) -> Column | None:
-    """The column that the file marks as the label: by its name, or without a header by coming last or first."""
-    by_name = {column.name.casefold(): column for column in table.columns}
-    marked = [by_name[name] for name in _LABEL_NAMES if name in by_name]
+def marked_labels(table: Table) -> list[Column]:
+    """The columns that the file marks as the label: by their names, or without a header by coming last or first."""
     if table.options.header is False:
         first, last = table.columns[0], table.columns[-1]
         bits_follow = first.type != "boolean" and all(column.type == "boolean" for column in table.columns[1:])
-        marked = [first] if bits_follow else [last, first]
-    return next((column for column in marked if not label_problem(column)), None)
+        return [first] if bits_follow else [last, first]
+    by_name = {column.name.casefold(): column for column in table.columns}
+    return [by_name[name] for name in _LABEL_NAMES if name in by_name]
 
 
-def propose_label(table: Table) -> Column | None:
-    describing = (column for column in reversed(table.columns) if column.type != "date" and not why_identifier(column))
-    candidates = (column for column in describing if not label_problem(column))
+def named_label(table: Table) -> Column | None:
+    return next((column for column in marked_labels(table) if not label_problem(column)), None)
+
+
+def propose_label(table: Table, besides: Collection[Column] = ()) -> Column | None:
+    others = (column for column in reversed(table.columns) if column not in besides)
+    describing = (column for column in others if column.type != "date" and not why_identifier(column))
+    candidates = (column for column in describing if column.missing.mean() < 0.5 and not label_problem(column))
     return named_label(table) or next(candidates, None)
 
 
@@ -52,11 +59,16 @@ def label_problem(column: Column) -> str:
     # Spellings are merged only where that could bring the count within the limit.
     classes = distinct_cells(column)
     if classes <= 10 * limits.MOST_CLASSES:
-        classes = len(column.groups.names)
+        classes = len(column.classes.names)
     if classes > limits.MOST_CLASSES:
         return (
             f"{subject} has {classes:,} classes, past the limit of {limits.MOST_CLASSES:,}. "
             "Merge some, or choose another column."
+        )
+    filled = int((column.classes.codes >= 0).sum()) if classes else 0
+    if 0 < filled < min(2 * limits.FEWEST_TRAINING_ROWS, len(column.raw) / 2):
+        return (
+            f"{subject} is empty in all but {filled} of {len(column.raw):,} rows. Fill it in, or choose another column."
         )
     if classes < 2:
         has = "only one class" if classes else "no values"
@@ -68,15 +80,18 @@ def label_problem(column: Column) -> str:
     return ""
 
 
-def propose_person(table: Table, besides: Collection[Column] = ()) -> Column | None:
-    """An identifier of people that repeats. Where none repeats, each row is a person already."""
-    for column in table.columns:
-        words = cells.words_of(column.name)
-        of_people = _PEOPLE.intersection(words) or words[-1].removesuffix("id") in _PEOPLE or words == ["id"]
-        looks_personal = column not in besides and (of_people or _holds_emails(column))
-        if looks_personal and why_identifier(column) and _repeats(column):
-            return column
-    return None
+def names_people(column: Column, *, bare: bool = True) -> bool:
+    """By its name, such as patient_id or, with `bare`, just id; or by holding e-mail addresses."""
+    words = cells.words_of(column.name)
+    if words == ["id"]:
+        return bare
+    of_people = _PEOPLE.intersection(words) or words[-1].removesuffix("id") in _PEOPLE
+    by_name = (of_people and _named_like_identifier(words)) or _is_peoples_number(words)
+    return bool(by_name and not names_things(column)) or (column.type == "category" and _holds_emails(column))
+
+
+def names_things(column: Column) -> bool:
+    return any(word.removesuffix("id") in _THINGS for word in cells.words_of(column.name))
 
 
 def why_identifier(column: Column) -> str:
@@ -95,19 +110,29 @@ def why_identifier(column: Column) -> str:
         return "e-mail addresses"
     elif rows >= 10 and distinct_cells(column) > 0.9 * rows:
         return "different in nearly every row"
-    named = words[-1] in _IDENTIFYING or (words[-1] in _PEOPLE and len(words) == 1)
-    named |= words[-1] in ("number", "code") and bool((_PEOPLE | _IDENTIFYING).intersection(words))
     # A store_id with five values is a category. Even a few values of a customer_id are people.
-    fewest = 10 if _PEOPLE.intersection(words) else min(500, max(10, rows / 20))
-    return "named like an identifier" if named and distinct_cells(column) >= fewest else ""
+    fewest = 10 if _PEOPLE.intersection(words) or _is_peoples_number(words) else min(500, max(10, rows / 20))
+    return "named like an identifier" if _named_like_identifier(words) and distinct_cells(column) >= fewest else ""
 
 
 def distinct_cells(column: Column) -> int:
-    return len(pc.unique(column.raw).drop_null())
+    at, texts = column.spellings
+    return int(np.count_nonzero(np.bincount(at, minlength=len(texts))[:-1]))
 
 
-def _repeats(column: Column) -> bool:
-    return distinct_cells(column) < len(column.raw) - column.raw.null_count
+def is_free_text(column: Column) -> bool:
+    texts = [text for text in column.texts(200) if text]
+    return 2 * sum(len(text.split()) > 3 for text in texts) > len(texts)
+
+
+def _named_like_identifier(words: list[str]) -> bool:
+    if words[-1] in _IDENTIFYING or (words[-1] in _PEOPLE and len(words) == 1) or _is_peoples_number(words):
+        return True
+    return words[-1] in _NUMBER_WORDS and bool((_PEOPLE | _IDENTIFYING).intersection(words))
+
+
+def _is_peoples_number(words: list[str]) -> bool:
+    return words[0] in _PEOPLES_NUMBERS and _NUMBER_WORDS.issuperset(words[1:])
 
 
 def _holds_emails(column: Column) -> bool:

@@ -16,7 +16,10 @@ from epsilon_lab.engine.errors import InputError
 
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+_DECLARED_END = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_COPY = "Delete any stray cell, or copy the table into a new workbook."
+_MOST_SPARSE_CELLS = 10_000_000  # Of a sheet that is nearly all gaps. Each takes 32 bytes all the same.
 
 
 def unpack(content: bytes) -> bytes:
@@ -55,6 +58,8 @@ def sheet_as_csv(content: bytes, wanted: str | None) -> tuple[bytes, str, tuple[
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names if wanted in (None, name))
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, ValueError) as error:
+        if "Cell limit exceeded" in str(error):
+            raise InputError(f"A sheet spans more than {limits.MOST_CELLS:,} cells, the limit. {_COPY}") from None
         raise InputError("The workbook is damaged or has a password. Save it again without one, or as CSV.") from error
     limits.check_shape(sheet.height - 1, sheet.width)
     text = io.StringIO()
@@ -69,14 +74,24 @@ def _check_extent(content: bytes) -> None:
     if not content.startswith(_ZIP):
         return
     archive = zipfile.ZipFile(io.BytesIO(content))
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/") and (last := _LAST_CELL.search(archive.open(name).read(4096))):
-            columns = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last[1])))
-            if columns * int(last[2]) > limits.MOST_CELLS:
-                raise InputError(
-                    f"A sheet reaches to cell {(last[1] + last[2]).decode()}, past the limit of "
-                    f"{limits.MOST_CELLS:,} cells. Copy the table into a new workbook."
-                )
+    for sheet in (member for member in archive.infolist() if member.filename.startswith("xl/worksheets/")):
+        # A filled cell takes several bytes, so a grid with more cells than the sheet has bytes is mostly gaps.
+        most = max(_MOST_SPARSE_CELLS, sheet.file_size)
+        declared = _DECLARED_END.search(archive.open(sheet).read(4096))
+        if declared and _area(*declared.groups()) <= most:
+            continue
+        filled = _FILLED_CELL.findall(archive.read(sheet)) or [(b"A", b"1")]
+        column = max({letters for letters, _ in filled}, key=lambda letters: (len(letters), letters))
+        row = max({digits for _, digits in filled}, key=int)
+        if _area(column, row) > most:
+            raise InputError(
+                f"A sheet reaches to cell {(column + row).decode()}, past the limit of {_MOST_SPARSE_CELLS:,} cells "
+                f"for one that is mostly empty. {_COPY}"
+            )
+
+
+def _area(column: bytes, row: bytes) -> int:
+    return int(row) * sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(column)))
 
 
 def _only_file(names: list[str]) -> str:

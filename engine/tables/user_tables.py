@@ -1,9 +1,12 @@
 """A user's table as a data set: the task that imports it, and the list of those saved."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from epsilon_lab.engine.data.dataset import Dataset
+from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import Results
+from epsilon_lab.engine.records import AddedLater
+from epsilon_lab.engine.tables.answers import Answers
 from epsilon_lab.engine.tables.options import ColumnTypes
 from epsilon_lab.engine.tables.uploads import ReadUpload, UploadReceipt
 
@@ -12,14 +15,15 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.tables.importing import Imported
 
 
-class ImportTable(ReadUpload[Dataset]):
+class ImportTable(ReadUpload[Dataset], Answers):
+    """One that was saved on the page has the description that the user confirmed among its `options`."""
+
     title: str
     types: ColumnTypes = ()  # Corrections to the proposed types.
-    label: str | None = None
-    person: str | None = None
-    find_person: bool = False  # Without a `person`, use a column that seems to name people.
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()  # Used although they look like identifiers.
+    proposed: Annotated[bool, AddedLater] = False  # A command's options lead to the description, with no --spec.
+    train_size: Annotated[int | None, AddedLater] = None  # What the user chose to start from.
+
+    method_version = 2
 
     def run(self, results: Results) -> Dataset:
         return self.examine(results).data
@@ -27,22 +31,30 @@ class ImportTable(ReadUpload[Dataset]):
     def examine(self, results: Results) -> "Imported":
         from epsilon_lab.engine.tables.importing import import_table
 
-        table = self.upload.read(results, self.options, self.types)
-        return import_table(
-            table,
-            title=self.title,
-            label=self.label,
-            person=self.person,
-            find_person=self.find_person,
-            drop=self.drop,
-            keep=self.keep,
+        return import_table(self.upload.read(results, self.options, self.types), self.title, self)
+
+    def confirmed(self, description: Description) -> "ImportTable":
+        """Read by that description from now on, whatever a later version would propose."""
+        proposed = not (self.options.description or self.merge or self.rest or self.sensitive)
+        start = self if proposed else ImportTable(upload=self.upload, title=self.title)
+        return start.replace(
+            options=start.options.replace(description=description),
+            label=description.label,
+            person=description.person,
+            find_person=False,
+            proposed=proposed,
         )
 
 
 def save_dataset(lab: "Lab", source: ImportTable) -> None:
-    """List it on every page, in place of one from the same file with the same title."""
+    """List it on every page, beside the others from its file."""
     entry = UploadReceipt(digest=source.subject)
     receipt = lab[entry]
     if source not in receipt.datasets:
-        others = [old for old in receipt.datasets if isinstance(old, ImportTable) and old.title != source.title]
+        others = [old for old in receipt.datasets if not (isinstance(old, ImportTable) and _replaces(source, old))]
         lab.put(entry, receipt.replace(datasets=(*others, source)))
+
+
+def _replaces(new: ImportTable, old: ImportTable) -> bool:
+    """Only another training size does, or a command's new try at the same label where nothing was confirmed."""
+    return (new.title, new.label, new.options.description) == (old.title, old.label, old.options.description)

@@ -149,10 +149,20 @@ def test_the_headline_says_when_noise_does_as_well(churn_csv):
 
 def test_each_person_keeps_one_row_across_all_clients():
     lines = [f"{'xy'[row % 2]},{row}.5,p{row % 25},{row % 3 == 0}" for row in range(100)]
-    silos = shops("\n".join(["shop,a,customer,left", *lines]), person="customer")
+    silos = shops("\n".join(["shop,a,customer,left", *lines]), person="customer", shared_people=True)
     assert sum(silos.sizes) == 25
     assert silos.unit == "person"
     assert np.sort(np.sinh(silos.features[:, 0])) == pytest.approx(np.arange(25) + 0.5, rel=1e-5)
+
+
+def test_clients_that_each_number_their_people_from_one_are_asked_about():
+    text = "shop,a,customer_id,left\n" + "".join(
+        f"{row // 40},{row}.5,{row % 40},{row % 3 == 0}\n" for row in range(120)
+    )
+    for answers in ({"find_person": True}, {"person": "customer_id"}):
+        with pytest.raises(InputError, match="whether the numbers are shared between clients"):
+            shops(text, **answers)
+    assert shops(text, find_person=True, shared_people=False).sizes == (40, 40, 40)
 
 
 def test_without_a_schema_a_row_is_encoded_from_its_own_cells(churn_csv):

@@ -107,6 +107,24 @@ def test_a_newcomer_predicts_better_with_releases(run, release, tmp_path, churn_
         run("score new.csv --releases inbox --out new.csv")
 
 
+def test_a_blank_row_keeps_its_number_among_the_predictions(run, release, tmp_path):
+    release("x", rows=60), release("y", rows=60)
+    (tmp_path / "new.csv").write_text("a,b,c,d,e,f,plan\n9,0,0,0,0,0,pro\n,,,,,,\n-9,0,0,0,0,0,pro\n")
+    run("score x.csv --releases inbox --predict new.csv --out chances.csv")
+    first, blank, last = pd.read_csv("chances.csv", index_col="row").probability.loc[[1, 2, 3]]
+    assert first > last and np.isnan(blank)
+
+
+def test_a_release_takes_its_person_from_the_description(run, release, tmp_path, churn_csv):
+    header, *rows = churn_csv({"x": 100}).splitlines()
+    lines = [f"{header},employee_id,customer_id", *(f"{row},E{n % 23},C{n // 4}" for n, row in enumerate(rows))]
+    (tmp_path / "x.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match="“employee_id” and “customer_id” may name people"):
+        release("x")
+    run("describe x.csv --label left --person customer_id --out spec.json")
+    assert release("x", options="--spec spec.json")["rows"] == 25
+
+
 def test_another_schema_or_kind_of_noise_is_refused_by_name(run, release, schema_file):
     release("x"), release("y"), release("z", options="--mechanism bolt-on")
     with pytest.raises(InputError, match=r"Refused “x\.json” and “y\.json”.*cannot be mixed"):

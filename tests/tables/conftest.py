@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from epsilon_lab.engine.tables.answers import Answers
 from epsilon_lab.engine.tables.importing import import_table
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.table import read_table
@@ -27,6 +28,6 @@ def imported():
     def run(file, *, label="plan", types=(), options=None, **answers):
         file = file.to_csv(index=False) if isinstance(file, pd.DataFrame) else file
         table = read_table(file.encode() if isinstance(file, str) else file, ReadOptions(**options or {}), types)
-        return import_table(table, title="test", label=label, **answers).data
+        return import_table(table, "test", Answers(label=label, **answers)).data
 
     return run

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from epsilon_lab.engine.data import encoding, scaling
-from epsilon_lab.engine.data.dataset import About, Dataset
-from epsilon_lab.engine.data.encoding import fit_encoder, input_shape, noisy_sum
+from epsilon_lab.engine.data.dataset import About, Dataset, input_shape
+from epsilon_lab.engine.data.encoding import fit_encoder, noisy_sum
 from epsilon_lab.engine.privacy.stream import SecureStream
 
 ROWS = 10_000
@@ -80,6 +80,12 @@ def test_numbers_of_any_size_come_out_standardised(multiplier, centre, spread):
     scaled = encoded(dataset(numbers=numbers), multiplier)[:, :8]
     assert np.abs(scaled.mean(axis=0)).max() < 0.3
     assert scaled.std(axis=0) == pytest.approx(1, abs=0.35)
+
+
+@pytest.mark.parametrize(("centre", "spread"), [(2.02e19, 1e16), (51.5, 1e-4), (1.7e9, 60)])
+def test_without_dp_no_column_is_too_large_or_too_narrow(centre, spread):
+    scaled = encoded(dataset(numbers=np.random.default_rng(1).normal(centre, spread, (300, 1))), None)[:, 0]
+    assert (scaled.mean(), scaled.std()) == pytest.approx((0, 1), abs=0.2)
 
 
 def test_overwhelming_noise_leaves_inputs_that_vary_alike_in_any_unit():

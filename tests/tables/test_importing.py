@@ -4,9 +4,9 @@ import pytest
 
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.data.adult import adult_dataset
-from epsilon_lab.engine.data.encoding import input_shape
+from epsilon_lab.engine.data.dataset import input_shape
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.tables import roles
+from epsilon_lab.engine.tables.roles import propose_label
 from epsilon_lab.engine.tables.table import read_table
 
 
@@ -24,6 +24,7 @@ def notes(data):
         (["0.0", "1.0"], ("0", "1")),
         (["0.000000e+00", "1.000000e+00"], ("0", "1")),
         (["NA", "None"], None),
+        (["1", "2", "None"], None),
         (["![](x)", "<b>x</b>", "=1+1"], None),
     ],
 )
@@ -89,7 +90,6 @@ def test_measurements_are_not_taken_for_identifiers(customers, imported):
 def test_a_person_column_groups_rows_and_is_no_input(customers, imported):
     visits = customers.assign(customer_id=[f"C{row % 40}" for row in customers.index])
     visits.loc[[0, 1], "customer_id"] = [" c0 ", ""]
-    assert roles.propose_person(read_table(visits.to_csv(index=False).encode())).name == "customer_id"
     assert "yet each row is protected separately" in notes(imported(visits))
     data = imported(visits, person="Customer_ID")
     assert pd.Series(data.people).groupby(customers.index.drop(1) % 40).nunique().eq(1).all()
@@ -105,8 +105,8 @@ def test_a_person_column_is_found_unless_it_is_kept_as_an_input_or_has_few_value
     assert found.about.person_column == "customer_id"
     assert "taken as the person column" in notes(found)
     assert imported(visits, find_person=True, keep=["customer_id"]).people is None
-    few = imported(customers.assign(account=[f"A{row % 12}" for row in customers.index]), find_person=True)
-    assert few.people is None and "yet each row is protected separately" in notes(few)
+    with pytest.raises(InputError, match="“account” may name people"):
+        imported(customers.assign(account=[f"A{row % 12}" for row in customers.index]), find_person=True)
 
 
 def test_rows_without_a_label_and_duplicates_are_counted(customers, imported):
@@ -122,6 +122,42 @@ def test_a_column_that_gives_the_label_away_is_named(customers, imported):
     refund = sorted_by_label.plan.map({"stay": 0, "pause": 1e6, "leave": 2e6}) + sorted_by_label.income
     leaky = sorted_by_label.assign(refund=refund, reason=sorted_by_label.plan.str[:2])
     assert "given away by “reason” and “refund”." in notes(imported(leaky))
+
+
+def test_a_code_with_many_values_that_gives_the_label_away_is_named_too(customers, imported):
+    code = customers.plan.map({"stay": 0, "pause": 1, "leave": 2}) + 3 * (customers.age % 10)
+    leaky = customers.assign(**{f"copy {n}": customers.plan for n in range(7)}, status=code)
+    assert "“copy 6” and “status”." in notes(imported(leaky, keep=["status"]))
+
+
+def test_yes_and_true_are_one_class(customers, imported):
+    data = imported(customers.assign(plan=np.tile(["Yes", "Yes", "TRUE", "No", "No", "FALSE"], 20)))
+    assert (data.classes, data.labels.tolist()) == (("No", "Yes"), [1, 1, 1, 0, 0, 0] * 20)
+
+
+@pytest.mark.parametrize(("person", "rows"), [(None, [0]), ("customer_id", [0, 1, 2])])
+def test_a_class_with_one_person_is_left_out_and_not_named(customers, imported, person, rows):
+    customers = customers.assign(customer_id=customers.index // (3 if person else 1))
+    customers.loc[rows, "plan"] = "leprosy"
+    data = imported(customers, person=person)
+    assert len(data.labels) == 120 - len(rows)
+    assert "1 class with only one person" in notes(data)
+    assert "leprosy" not in data.model_dump_json()
+
+
+def test_a_nearly_empty_column_is_not_proposed_as_the_label(customers):
+    table = read_table(customers.assign(remark=["late", "rude"] * 12 + [""] * 96).to_csv().encode())
+    assert propose_label(table).name == "plan"
+
+
+def test_a_narrow_column_is_named_until_it_has_an_offset(customers, imported):
+    customers["latitude"] = 51.5 + np.random.default_rng(0).normal(0, 0.03, 120)
+    data = imported(customers)
+    assert "The numbers in “latitude” differ very little" in notes(data)
+    columns = [each.replace(offset=51.5 * (each.name == "latitude")) for each in data.description.columns]
+    shifted = imported(customers, options={"description": data.description.replace(columns=columns)})
+    assert "differ very little" not in notes(shifted)
+    np.testing.assert_allclose(data.numbers - shifted.numbers, [[0, 0, 0, 51.5]] * 120)
 
 
 def test_a_thousand_classes(imported):
@@ -141,6 +177,8 @@ def test_a_thousand_classes(imported):
         (lambda frame: frame, {"drop": ["plan"]}, "cannot be left out"),
         (lambda frame: frame, {"person": "plan"}, "both the label and the person"),
         (lambda frame: frame[["plan"]], {}, "No column is left"),
+        (lambda frame: frame[["plan"]].assign(note=[f"caller {n} asks for help" for n in range(120)]), {}, "Free text"),
+        (lambda frame: frame.assign(plan=frame.plan[:9]), {}, "empty in all but 9 of 120 rows"),
     ],
 )
 def test_what_cannot_be_trained_on_says_what_to_do(customers, imported, change, answers, cause):
@@ -152,6 +190,8 @@ def test_too_many_classes(monkeypatch, customers, imported):
     monkeypatch.setattr(limits, "MOST_CLASSES", 2)
     with pytest.raises(InputError, match="3 classes, past the limit of 2"):
         imported(customers)
+    with pytest.raises(InputError, match="3 classes, past the limit of 2"):
+        imported(customers.rename(columns={"plan": "label"}), label=None)
 
 
 def test_adult_pools_both_files_under_one_spelling(shared_data):

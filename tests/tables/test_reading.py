@@ -1,11 +1,14 @@
 import gzip
 import io
 import pickle
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 
 from epsilon_lab.engine.data import limits
@@ -37,6 +40,29 @@ def zipped(**files):
 def continental(frame):
     income = frame.income.map(lambda amount: f"{amount:,.2f} €".translate(str.maketrans(",.", ".,")))
     return csv(frame.assign(income=income), sep=";", date_format="%d.%m.%Y").encode("cp1252")
+
+
+def statistical(write, frame, **style):
+    with tempfile.TemporaryDirectory() as folder:
+        write(frame.astype({"active": int}), path := Path(folder, "rows"), **style)
+        return path.read_bytes()
+
+
+def with_value_labels(write, frame, **style):
+    plans = dict(enumerate(["stay", "leave", "pause"], start=1))
+    coded = frame.assign(plan=frame.plan.map({name: code for code, name in plans.items()}))
+    return statistical(write, coded, variable_value_labels={"plan": plans}, **style)
+
+
+def as_arff(frame):
+    kinds = ["numeric", "string", "real", "string", "{True,False}", "{stay,leave,pause}"]
+    attributes = "".join(f"@ATTRIBUTE {name} {kind}\n" for name, kind in zip(frame, kinds, strict=True))
+    return f"% Made up\n\n@RELATION customers\n{attributes}@DATA\n" + csv(frame, header=False, quoting=2)
+
+
+def below_header(frame, *rows):
+    header, _, body = csv(frame).partition("\n")
+    return "\n".join([header, *rows, body])
 
 
 def every_cell(table):
@@ -77,6 +103,18 @@ FORMS = {
     "zip": lambda frame: zipped(rows=csv(frame)),
     "Parquet": lambda frame: frame.to_parquet(),
     "Parquet categories": lambda frame: gzip.compress(frame.astype({"plan": "category"}).to_parquet()),
+    "spaces": lambda frame: csv(frame, sep=" "),
+    "aligned": lambda frame: frame.assign(city='"' + frame.city + '"').to_string(index=False),
+    "R's row names": lambda frame: frame.to_csv(sep="\t", index_label=False),
+    "R's write.table": lambda frame: frame.rename(index=str).to_csv(sep=" ", index_label=False, quoting=2),
+    "units": lambda frame: below_header(frame, "years,,EUR,,,"),
+    "survey": lambda frame: below_header(frame, ",Response,Amount,Day,Response,Response", "Q1,Q2,Q3,Q4,Q5,Q6"),
+    "yes and TRUE": lambda frame: csv(frame).replace("True", "Yes", 20),
+    "JSON Lines": lambda frame: frame.astype({"joined": str}).to_json(orient="records", lines=True),
+    "ARFF": as_arff,
+    "Stata": lambda frame: with_value_labels(pyreadstat.write_dta, frame),
+    "SPSS": lambda frame: with_value_labels(pyreadstat.write_sav, frame),
+    "SAS transport": lambda frame: statistical(pyreadstat.write_xport, frame),
     "Excel": workbook,
     "Excel, moved": lambda frame: workbook(frame, startrow=3, startcol=2),
 }
@@ -102,6 +140,8 @@ def test_the_columns_hold_the_values_with_their_types(customers):
         ("totals", "Left out 1 totals row"),
         ("two files joined", "Left out 1 repeated header"),
         ("labels", "count as one class"),
+        ("survey", "Skipped 2 further rows of the header"),
+        ("R's row names", "no cell for the first column"),
         ("Excel", "“Rows” was read"),
     ],
 )
@@ -157,6 +197,59 @@ def test_what_can_be_read_two_ways_is_asked_about(file, cause, choice, values):
     assert read_table(file, ReadOptions(**choice)).column("a").values().tolist() == values
 
 
+@pytest.mark.parametrize(
+    ("usual", "odd", "cause"),
+    [
+        ('"3,679"', '"12,5"', "decimal mark"),
+        ("01/02/2024", "13/02/2024", "date order"),
+        ("1/2/24", "13.2.24", "date order"),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 59])
+def test_one_cell_never_decides_how_the_others_are_read(usual, odd, cause, place):
+    rows = [f"{odd if row == place else usual},x\n" for row in range(60)]
+    with pytest.raises(InputError, match=cause):
+        read_table(("a,b\n" + "".join(rows)).encode()).column("a").values()
+
+
+def test_a_date_form_is_found_wherever_it_first_appears():
+    days = pd.date_range("2020-01-01", periods=500)
+    rows = "".join(f"{day:%Y-%m-%d},x\n" for day in days[:450]) + "".join(f"{day:%d %b %Y},x\n" for day in days[450:])
+    assert read_table(f"a,b\n{rows}".encode()).column("a").values().tolist() == list(range(18_262, 18_762))
+
+
+@pytest.mark.parametrize("mark", ["n/a", "NULL", "-"])
+def test_a_missing_number_does_not_make_the_first_row_a_header(mark):
+    table = read_table((f"Ada,{mark},yes\n" + "".join(f"P{row},{row},no\n" for row in range(30))).encode())
+    assert (table.options.header, len(table)) == (False, 31)
+
+
+def test_an_unusual_first_row_is_not_taken_for_a_second_header(customers):
+    assert len(read_table(below_header(customers, "unknown,Oslo,ask,,,stay").encode())) == 121
+
+
+def test_values_without_a_label_stand_for_themselves(customers):
+    file = statistical(
+        pyreadstat.write_sav, customers.assign(age=customers.age % 3), variable_value_labels={"age": {0: "few"}}
+    )
+    assert read_table(file).column("age").groups.names == ("1", "2", "few")
+
+
+def test_one_line_of_json_does_not_change_the_type_of_the_others():
+    lines = [f'{{"id": {2**60 + row}, "x": {row}}}' for row in range(300)]
+    table = read_table("\n".join([*lines, '{"id": 0.5, "x": "unknown"}']).encode())
+    assert len(table.column("id").groups.names) == 301
+    assert table.column("x").values()[:300].tolist() == list(range(300))
+
+
+@pytest.mark.parametrize("place", [1, 5000])
+def test_a_huge_cell_is_refused_with_the_limit(place):
+    rows = [b"a,b\n", *[b"1,2\n"] * 5000]
+    rows.insert(place, b"1," + b"x" * 20_000_000 + b"\n")
+    with pytest.raises(InputError, match="longer than 4 MB, the limit"):
+        read_table(b"".join(rows))
+
+
 def test_the_readers_choices_can_be_overruled():
     file = "junk|junk\nŁódź|25570\nKraków|19700103\n".encode("cp1250")
     table = read_table(file, ReadOptions(encoding="cp1250", delimiter="|", skip_rows=1, header=False), (("2", "date"),))
@@ -187,6 +280,13 @@ class Explodes:
         (gzip.compress(b"a,b\n1,2\n")[:-9], "cut short"),
         (b"PAR1 and no more", "Parquet file is damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "workbook is damaged"),
+        (b"<stata_dta> and no more", "Stata file is damaged"),
+        (b"$FL2 and no more", "SPSS file is damaged"),
+        (bytes(12) + b"\xc2\xea\x81\x60" + bytes(400), "SAS file is damaged"),
+        (b"@relation r\n@attribute a numeric\n@data\n1\n1,2\n", "Line 5 of the ARFF"),
+        (b"@relation r\n@attribute a date\n@data\n", "declare it as a string"),
+        (b'{"a": 1}\n{"a": \n', "Line 2 is not a JSON object"),
+        (b'{"a": [1]}\n', "holds lists"),
         (zipped(one="a", two="b"), "holds 2 files"),
         (pickle.dumps(Explodes()), "not CSV, Excel or Parquet"),
         (pd.DataFrame({"a": [[1], [2]]}).to_parquet(), "holds lists"),
@@ -226,12 +326,16 @@ def test_the_limit_on_bytes_holds_after_unpacking(monkeypatch, pack):
         read_table(pack(b"1,2\n" * 10_000))
 
 
-def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded():
+@pytest.mark.parametrize("cell", ["XFD5000", "XFD1048576"])
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded(cell, declared):
     book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active["A1"] = book.active["XFD20000"] = 1
+    book.active["A1"] = book.active[cell] = 1
     book.save(file)
-    with pytest.raises(InputError, match="XFD20000"):
-        read_table(file.getvalue())
+    parts = zipfile.ZipFile(file)
+    hidden = {name: parts.read(name).replace(b"<dimension ", b"<ignored ") for name in parts.namelist()}
+    with pytest.raises(InputError, match=f"{cell}, past the limit"):
+        read_table(file.getvalue() if declared else zipped(**hidden))
 
 
 @pytest.mark.parametrize(
@@ -247,6 +351,6 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded():
         ("dataset_location.tgz", None, 5_010, 30),
     ],
 )
-def test_public_tables_open_as_published(shared_data, imported, name, label, rows, classes):
-    data = imported((shared_data / name).read_bytes(), label=label)
-    assert (len(data.labels), len(data.classes)) == (rows, classes)
+def test_public_tables_open_as_published_and_raise_no_question(shared_data, imported, name, label, rows, classes):
+    data = imported((shared_data / name).read_bytes(), label=label, find_person="retail" not in name)
+    assert (len(data.labels), len(data.classes), data.people) == (rows, classes, None)

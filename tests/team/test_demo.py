@@ -21,6 +21,7 @@ from epsilon_lab.engine.explore.findings import estimate_tasks, findings
 from epsilon_lab.engine.jobs.graph import survey
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import KINDS, InMemory
+from epsilon_lab.engine.records import as_in_key
 from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored_data
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
@@ -171,7 +172,7 @@ def test_work_on_an_honest_card_goes_ahead(here, there, experiment, computed):
 
 def also_resolved(entry, **fields):
     entry["task"] |= fields
-    entry["resolved"] |= fields
+    entry["resolved"] = as_in_key(Describe.model_validate(entry["task"]))
     entry["inner_methods"]["ImageFile"] = ImageFile.method_version
 
 

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.phrases import counted
+from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.tables.inspection import Profile
 from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
-from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE, FEWEST_TRAINING_ROWS
+from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE
 from epsilon_lab.engine.training.utility import measure_for
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.controls import own_data_choice
@@ -18,10 +19,11 @@ from epsilon_lab.ui.text import plain
 
 def profile_sentence(source: ImportTable, profile: Profile) -> tuple[str, str]:
     rows = counted(profile.rows, "row") + (f" of {profile.people:,} people" if profile.people else "")
+    columns = counted(len(profile.description.inputs), "column")
     checks = f" Check {counted(len(profile.warnings), 'warning')} first." if profile.warnings else ""
     return (
-        f"{rows} are ready to predict “{source.label}” from {counted(profile.columns, 'column')}.{checks}",
-        "Epsilon will protect each person, with all their rows."
+        f"{rows} are ready to predict “{source.label}” from {columns}.{checks}",
+        f"Epsilon will protect each person in “{profile.description.person}”, with all their rows."
         if profile.people
         else "Epsilon will protect each row.",
     )
@@ -38,7 +40,8 @@ def profile_section(lab: Lab, source: ImportTable, profile: Profile) -> None:
         for warning in profile.warnings:
             st.warning(plain(warning))
         duplicates = [] if profile.duplicates else ["No row repeats another."]
-        st.markdown("\n".join(f"- {plain(note)}" for note in (*profile.notes, *duplicates)))
+        reads = f"The model reads {listed(profile.description.inputs, most=30)}."
+        st.markdown("\n".join(f"- {plain(note)}" for note in (reads, *profile.notes, *duplicates)))
         _start_control(lab, source, profile)
 
 
@@ -55,7 +58,7 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
         f"{unit.capitalize()} to train on",
         FEWEST_TRAINING_ROWS,
         most,
-        default,
+        min(source.train_size or default, most),
         step=1000,
         key=f"size-{source.subject}-{most}",
         help="At most half, since as many again are held out to measure accuracy and leakage.",
@@ -64,13 +67,17 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
     decide = left.button("Save and decide", type="primary", width="stretch", help="Find an epsilon and get a report.")
     explore = right.button("Save and explore", width="stretch", help="See accuracy and leakage at each epsilon.")
     if explore or decide:
-        source = source.replace(title=title.strip() or source.title)
+        train_size = None if size == default else size
+        source = source.confirmed(profile.description).replace(
+            title=title.strip() or source.title, train_size=train_size
+        )
         save_dataset(lab, source)
         listed_as = next(name for name, saved in saved_datasets(lab).items() if saved == source)
         choices.reset()
-        train_size = None if size == default else size
+        st.session_state.pop(f"description-{source.subject}", None)
         go_to("Explore" if explore else "Decide", data=own_data_choice(listed_as), train_size=train_size)
     st.caption(
+        "Saving confirms that the names of the columns and classes may be public. "
         f"Experiments will train on {size:,} of your {units:,} {unit}"
         + (f"; you can raise that to {most:,}" if size < most else "")
         + ". A model trained on all is usually more accurate at the same epsilon."

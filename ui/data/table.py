@@ -4,14 +4,17 @@ from typing import Any
 
 import streamlit as st
 
+from epsilon_lab.engine.data.description import ColumnType
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
+from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.tables.inspection import Preview, ProfileTable
-from epsilon_lab.engine.tables.options import ColumnType
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
+from epsilon_lab.ui.data.description import classes_control, description_control
 from epsilon_lab.ui.data.profile import profile_section, profile_sentence
 from epsilon_lab.ui.jobs import follow, has_failed
+from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section, unread_sentence
 
 _TYPES: dict[str, ColumnType] = {"Number": "number", "Category": "category", "Yes or no": "boolean", "Date": "date"}
@@ -29,23 +32,33 @@ def table_view(lab: Lab) -> tuple[str, str]:
     asking, findings = st.columns([1, 2], gap="medium")
     with asking:
         source = _questions(file, preview)
+        task = ProfileTable(source=source)
+        description_control(file, described := (profile := lab.get(task)) and profile.description)
     if source.label is None:
         return "Choose the column that the model should predict.", "It must hold classes, such as yes and no."
-    task = ProfileTable(source=source)
+    if source.find_person:
+        return (
+            f"Say who is a person: {listed(preview.people_in_doubt)} may name people who have several rows.",
+            "Epsilon holds for a person only if their rows are known. Answer the second question to go on.",
+        )
     with findings:
         follow(lab, [task], "Checking the table", key="profile", start="at once", priority=Priority.QUICK)
         if (profile := lab.get(task)) is None:
             return "The table cannot be used as it stands." if has_failed(lab, task) else "Checking the table.", ""
+        if not described:
+            st.rerun()  # The result arrived after the description's controls were drawn.
         profile_section(lab, source, profile)
     return profile_sentence(source, profile)
 
 
 def _questions(file: OpenFile, preview: Preview) -> ImportTable:
-    names = [column.name for column in preview.columns]
-    identifiers = [column.name for column in preview.columns if column.identifier]
+    """With `find_person`, the user has yet to say who is a person."""
+    names, described = [column.name for column in preview.columns], file.options.description
     # Kept apart from the widgets, which Streamlit forgets while the file is read again. Other columns start afresh.
-    key = f"answers-{file.upload.digest}-{hash(tuple(names))}"
-    answers = st.session_state.setdefault(key, _first_answers(file, preview))
+    key = f"answers-{file.upload.digest}-{hash((tuple(names), described))}"
+    if key not in st.session_state:
+        st.session_state[key] = _first_answers(file, preview)
+    answers = st.session_state[key]
 
     def bound(name: str, among: list[str] | None = None) -> dict[str, Any]:
         return choices.showing(f"{key}-{name}", answers[name], lambda new: answers.update({name: new}), among)
@@ -61,10 +74,13 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         "2\\. Which column identifies a person?",
         ["", *names],
         format_func=lambda name: name or "Each row is another person",
+        placeholder="Choose an answer",
         help="If one person can have several rows, name the column that says whose they are. Epsilon then protects "
         "the whole person. Otherwise it protects single rows.",
         **bound("person", ["", *names]),
     )
+    if not described and preview.person and answers["person"] == preview.person:
+        st.info(plain(f"“{preview.person}” seems to name people with several rows. Change it if it does not."))
     st.multiselect(
         "3\\. Which columns should be left out?",
         names,
@@ -72,42 +88,76 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         help="Identifiers are proposed. Also leave out anything that is known only after the outcome.",
         **bound("left out"),
     )
-    _type_control(preview, answers["types"], f"{key}-types")
+    st.multiselect(
+        "Sensitive columns (optional)",
+        names,
+        placeholder="No column",
+        help="Such as health, ethnicity or religion. Results and reports name them. The model still reads them unless "
+        "you leave them out.",
+        **bound("sensitive"),
+    )
     label, left_out, retyped = answers["label"], answers["left out"], list(answers["types"])
+    with st.container(horizontal=True):
+        _type_control(preview, answers["types"], f"{key}-types")
+        column = next((column for column in preview.columns if column.name == label), None)
+        merge = classes_control(column, described, answers["classes"], f"{key}-classes")
+    usually_out = _usually_left_out(file, preview)
     return ImportTable(
         upload=file.upload,
         options=file.options,
         title=answers["title"],
+        train_size=answers["train size"],
         label=label,
         person=answers["person"] or None,
+        find_person=answers["person"] is None,
         types=tuple(answers["types"].items()),
         # Another type can make or unmake an identifier, so such a column's fate is always spelt out.
-        drop=tuple(name for name in left_out if name != label and (name in retyped or name not in identifiers)),
-        keep=tuple(name for name in dict.fromkeys(identifiers + retyped) if name not in left_out),
+        drop=tuple(name for name in left_out if name != label and (name in retyped or name not in usually_out)),
+        keep=tuple(name for name in dict.fromkeys(usually_out + retyped) if name not in left_out),
+        sensitive=tuple(answers["sensitive"]),
+        merge=merge,
     )
 
 
+def _usually_left_out(file: OpenFile, preview: Preview) -> list[str]:
+    from epsilon_lab.engine.tables.cells import key
+
+    if described := file.options.description:
+        inputs = set(map(key, described.inputs))
+        return [column.name for column in preview.columns if key(column.name) not in inputs]
+    return [column.name for column in preview.columns if column.identifier]
+
+
 def _first_answers(file: OpenFile, preview: Preview) -> dict[str, Any]:
-    """Those last saved for this file, or else the proposals."""
-    from epsilon_lab.engine.tables.cells import find_column
+    """Those of the description, those last saved for this file, or else the proposals."""
+    from epsilon_lab.engine.tables.cells import key
 
-    proposed = ImportTable(upload=file.upload, title=file.receipt.name, label=preview.label, person=preview.person)
+    proposed = ImportTable(upload=file.upload, title=file.receipt.name, find_person=True)
     saved = [one for one in file.receipt.datasets if isinstance(one, ImportTable) and one.options == file.options]
-    start, names = (saved or [proposed])[-1], [column.name for column in preview.columns]
+    start, described = (saved or [proposed])[-1], file.options.description
+    names = {key(column.name): column.name for column in preview.columns}
 
-    def spelt(name: str) -> str:
-        # The command line takes a name in any letter case.
-        return names[find_column(names, name)]
+    def spelt(*given: str | None) -> list[str]:
+        # The command line and descriptions take a name in any letter case, and 3 for "column 3".
+        found = (names.get(key(name)) or names.get(f"column {name.strip()}") for name in given if name)
+        return [name for name in found if name]
 
-    drop, keep = set(map(spelt, start.drop)), set(map(spelt, start.keep))
+    label = spelt(start.label, described.label if described else preview.label)[:1]
+    person: list[str | None] = [*spelt(start.person), ""]
+    if start.find_person and described:
+        person = [*spelt(described.person), None if described.person else ""]
+    elif start.find_person:
+        person = [None if preview.people_in_doubt else preview.person or ""]
+    left_out = {*spelt(*start.drop), *_usually_left_out(file, preview)} - {*spelt(*start.keep), *label}
     return {
         "title": start.title,
-        "label": spelt(start.label) if start.label else preview.label,
-        "person": spelt(start.person) if start.person else (start.find_person and preview.person) or "",
-        "left out": [
-            one.name for one in preview.columns if one.name in drop or (one.identifier and one.name not in keep)
-        ],
-        "types": {spelt(name): kind for name, kind in start.types},
+        "train size": start.train_size,
+        "label": next(iter(label), None),
+        "person": person[0],
+        "left out": [name for name in names.values() if name in left_out],
+        "types": {name: kind for given, kind in start.types for name in spelt(given)},
+        "sensitive": spelt(*described.sensitive) if described else [],
+        "classes": {},
     }
 
 
@@ -128,7 +178,7 @@ def _type_control(preview: Preview, types: dict[str, ColumnType], key: str) -> N
         }
         for column in preview.columns
     ]
-    with st.popover("Check each column's type", width="stretch"):
+    with st.popover("Column types", width="stretch"):
         st.caption("Double-click a type to change it. Codes that are not amounts, such as postcodes, are categories.")
         st.data_editor(
             rows,

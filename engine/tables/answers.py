@@ -1,0 +1,18 @@
+"""What a user can say about the parts that a table's columns play."""
+
+from typing import Annotated
+
+from epsilon_lab.engine.records import AddedLater, Record
+
+
+class Answers(Record):
+    """What is not said here is left to the table's description, and without one it is proposed from the file."""
+
+    label: str | None = None
+    person: str | None = None
+    find_person: bool = False  # Without a `person`: look for one, rather than take each row as a person.
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # Used although they look like identifiers.
+    sensitive: Annotated[tuple[str, ...] | None, AddedLater] = None
+    merge: Annotated[tuple[tuple[str, str], ...], AddedLater] = ()  # Pairs of a value of the label and its class.
+    rest: Annotated[str | None, AddedLater] = None  # The class of all values that `merge` does not name.
