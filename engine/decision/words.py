@@ -116,18 +116,18 @@ def _rows_remedy(rows: MoreRows, start: Experiment, limits: Limits) -> str:
     data, unit, now = start.data, start.data.unit_plural, start.recipe.train_size
     count, smallest = min((count, name) for count, name in zip(data.class_counts, data.classes, strict=True) if count)
     then_in_class, now_in_class = (round(size * count / data.units) for size in (rows.train_size, now))
-    size = (
-        f"{rows.train_size:,} training {unit} (now {now:,}), and so about {counted(then_in_class, 'row')} in the "
-        f"smallest class, “{smallest}” (now {now_in_class:,})"
+    size = f"{rows.train_size:,} training {unit} (now {now:,})"
+    at = f"ε = {rows.epsilon:g} proves your leakage limit"
+    in_class = (
+        f"That is about {counted(then_in_class, 'row')} in the smallest class, “{smallest}” (now {now_in_class:,})"
     )
-    at = f"ε = {rows.epsilon:g}, which proves your leakage limit,"
     if rows.basis == "measured":
-        return f"Train on more of your data. Measured: with {size}, {at} keeps at least {at_least(rows.kept)}."
+        return f"Train on more of your data. With {size}, {at} and keeps at least {at_least(rows.kept)}. {in_class}."
     if rows.basis == "too few":
-        return f"Collect more data. Measured: even with {size}, {at} was shown to keep only {at_least(rows.kept)}."
+        return f"Collect more data. Even with {size}, {at} but keeps only {at_least(rows.kept)}. {in_class}."
     total = rows.train_size * SHARES_OF_DATA[start.settings.design]
     short = " No run suggests that more is within reach." if rows.kept < limits.min_utility else ""
     return (
-        f"Collect more data. Extrapolated, not measured: with roughly {size}, {at} may keep {at_least(rows.kept)}. "
-        f"That takes {total:,} {unit} in all.{short}"
+        f"Collect more data. Extrapolated, not measured: with roughly {size}, {at} and may keep "
+        f"{at_least(rows.kept)}. {in_class}, and {total:,} {unit} in all.{short}"
     )

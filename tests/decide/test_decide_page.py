@@ -3,6 +3,11 @@ import shlex
 
 from playwright.sync_api import expect
 
+from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.data.dataset import Describe
+from epsilon_lab.engine.jobs.lab import Lab
+from support.scripted_search import Script
+
 PURPOSE = "Triage <script>document.title='ran'</script> ![](http://127.0.0.1:1/x)\nSecond line"
 
 
@@ -64,6 +69,22 @@ def test_from_a_spreadsheet_and_limits_to_an_opened_report(page, command, spread
     expect(answer).to_have_text(headline)
     page.get_by_role("link", name="See it on Explore").click()
     expect(answer).to_contain_text(f"At ε = {epsilon}")
+
+
+def test_an_observed_limit_counts_only_once_it_is_accepted(page, server):
+    lab, script = Lab(server.home), Script(lambda run: 0.99 if run.settings.epsilon >= 1 else 0.5)
+    digits = lab.run(Describe(source=CATALOGUE["digits"].source))
+    for limit in (0.03, 0.04):
+        found = script.search(limit, 0.9, data=digits, model="linear")
+        lab.put(script.task, found)
+    page.goto("/decide?data=digits&model=linear&max_leakage=3")
+    answer = page.locator(".answer")
+    expect(answer).to_contain_text("No ε is proven")
+    page.get_by_text("Accept ε = 1 without proof").click()
+    expect(answer).to_contain_text("only observed, not proven")
+    page.get_by_role("spinbutton", name="Most leakage").fill("4")
+    page.keyboard.press("Enter")
+    expect(answer).to_contain_text("No ε is proven")
 
 
 def test_a_bad_limit_in_the_address_can_be_corrected(page):
