@@ -10,10 +10,11 @@ import argparse
 import numpy as np
 
 from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE, for_model
+from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.families import offered
 from epsilon_lab.engine.training.settings import Settings
 
 DATA = ("digits", "location", "adult", "purchase10-sim", "cifar10", "purchase100-sim")
@@ -23,9 +24,9 @@ MEMORISING = {"epsilon": None, "recipe": "classic", "epochs": 100}
 
 
 def experiment_on(lab: Lab, name: str, **settings: object) -> Experiment:
-    model = "mobilenet" if CATALOGUE[name].images else "mlp"
-    card = lab.run(Describe(source=for_model(CATALOGUE[name].source, model)))
-    return Experiment(data=card, settings=Settings(model=model, **settings))
+    model = offered(images=CATALOGUE[name].images)[0]
+    card = lab.run(Describe(source=model.source(CATALOGUE[name].source)))
+    return Experiment(data=card, settings=Settings(model=model.name, **settings))
 
 
 def main() -> None:

@@ -5,15 +5,16 @@ from statistics import fmean
 from typing import Any
 
 from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE, for_model
+from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.settings import Model, Settings
+from epsilon_lab.engine.training.families import FAMILIES
+from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.utility import MeasureUtility
 
-MODELS: dict[str, Model] = {"cifar10": "mobilenet", "cifar100": "pca-mlp"}
+MODELS = {"cifar10": "mobilenet", "cifar100": "pca-mlp"}
 # Data, epsilon, epochs, then the reported accuracy and advantage. Without the latter no attack is run.
 REPORTED = [
     ("cifar10", None, 10, "0.81", ""),
@@ -35,7 +36,7 @@ def experiment(lab: Lab, name: str, **settings: Any) -> Experiment:
     entry, model = CATALOGUE[name], MODELS.get(name, "mlp")
     if not entry.at_hand:
         entry = CATALOGUE.get(f"{name}-sim", entry)
-    card = lab.run(Describe(source=for_model(entry.source, model)))
+    card = lab.run(Describe(source=FAMILIES[model].source(entry.source)))
     return Experiment(data=card, settings=Settings(model=model, **settings))
 
 

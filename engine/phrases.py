@@ -7,15 +7,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from epsilon_lab.engine.records import Interval
 
-MODEL_TITLES = {
-    "mlp": "Neural network",
-    "linear": "Linear model",
-    "mobilenet": "MobileNet features",
-    "pca-mlp": "PCA and neural network",
-    "cnn": "Small convolutional network",
-    "forest": "Random forest (no DP)",
-    "xgboost": "XGBoost (no DP)",
-}
 NO_DP = "No DP"
 GAIN = "gain over guessing"  # What "kept" is a share of.
 NOT_MEASURABLE = "not measurable"

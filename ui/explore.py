@@ -11,7 +11,6 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import ceiling_points, points
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.settings import TREE_MODELS
 from epsilon_lab.ui import figures, tradeoff
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import go_to
@@ -108,10 +107,11 @@ def per_class_section(found: Findings) -> None:
 
 def time_section(lab: Lab, experiment: Experiment) -> None:
     st.subheader("What DP costs in time", help=TERMS["multiplier"], anchor=False)
-    if experiment.settings.model in TREE_MODELS:
-        st.caption("This model cannot be trained with DP. Choose the neural network or the linear model.")
+    steps = steps_around(experiment)
+    if not steps:
+        st.caption("This model has no DP training step to time. Choose the neural network or the linear model.")
         return
-    steps, body = steps_around(experiment), st.container()
+    body = st.container()
     follow(lab, steps, "Timing while nothing else runs", key="timing", button="Measure", priority=Priority.LAST)
     measured, own = timed(lab, steps), timed(lab, steps[:1])
     with body:

@@ -85,7 +85,7 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
     cold_seconds = 5.0
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return self.experiment.pricing
+        return self.experiment.calibrations
 
     def run(self, results: Results) -> CanaryResult:
         from epsilon_lab.engine.attacks.canary_guesses import best_bound, reach
@@ -94,6 +94,8 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
         recipe, budget = self.experiment.recipe, self.experiment.budget(results)
         if recipe.privacy is None or budget is None:
             raise InputError("Without DP there is no epsilon to audit: choose one.")
+        if recipe.optimiser is None:
+            raise InputError("The canary audit tests the trainer of networks, which this model does not use.")
         plan = recipe.privacy.plan(budget)
         rows_each = _ROWS_PER_CANARY_PERSON if self.experiment.data.people else 1
         runs = CanaryRuns(plan, recipe.hidden, SecureStream(), rows_each)

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from epsilon_lab.engine.data import published
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.downloads import Published
-from epsilon_lab.engine.data.features import MobileNetFeatures, PrincipalComponents, original
 from epsilon_lab.engine.data.images import CIFAR, Cifar
-from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.data.purchase import SimulatePurchase
 from epsilon_lab.engine.jobs.task import Task
 
@@ -49,13 +47,3 @@ CATALOGUE: dict[str, Entry] = {
     "cifar10": Entry("CIFAR-10", lambda version: Cifar(classes=10, version=version), (CIFAR[10],), images=True),
     "cifar100": Entry("CIFAR-100", lambda version: Cifar(classes=100, version=version), (CIFAR[100],), images=True),
 }
-
-
-def for_model(source: Task[Dataset], model: str) -> Task[Dataset]:
-    """The data in the form that this model takes. A source that is already in another model's form is unwrapped."""
-    source = original(source)
-    if model == "mobilenet":
-        return MobileNetFeatures(source=source, weights=Weights.configured())
-    if model == "pca-mlp":
-        return PrincipalComponents(source=source)
-    return source

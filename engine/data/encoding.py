@@ -1,8 +1,6 @@
 """Turn a data set's rows into a model's input, inside the guarantee."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,10 +88,6 @@ def learn_encoder(
         features = _directions(data, rows) if data.embedding else _features(data, rows)
         mean = _private_mean(features, data.feature_norm, multiplier, stream)
     return Encoder(shape=RowShape.of(data), scales=tuple(scales), mean=mean)
-
-
-def fit_encoder(data: Dataset, rows: RowNumbers, **options: Any) -> Callable[[RowNumbers], Inputs]:
-    return partial(learn_encoder(data, rows, **options).encode, data)
 
 
 def noisy_sum(features: Inputs, norm: float, noise_multiplier: float, stream: SecureStream) -> NDArray[np.float64]:

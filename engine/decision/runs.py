@@ -4,9 +4,9 @@ from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.dataset import DataCard, Describe
 from epsilon_lab.engine.explore.findings import Findings, findings
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.phrases import MODEL_TITLES
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
-from epsilon_lab.engine.training.settings import IMAGE_MODELS, Settings
+from epsilon_lab.engine.training.families import FAMILIES
+from epsilon_lab.engine.training.settings import Settings
 
 
 def trained_on(lab: Lab, data: DataCard) -> dict[Experiment, FullAttack | None]:
@@ -33,7 +33,7 @@ def differences(experiment: Experiment, reference: Experiment) -> list[str]:
     own, other = experiment.settings, reference.settings
     unused = {"epsilon"} if own.epsilon else {"epsilon", "clip", "delta", "microbatches"}
     found = [_described(name, value) for name, value in own if name not in unused and value != getattr(other, name)]
-    if experiment.data.fingerprint != reference.data.fingerprint and own.model not in IMAGE_MODELS:
+    if experiment.data.fingerprint != reference.data.fingerprint and not own.family.images:
         found.insert(0, "other columns or label")
     return found
 
@@ -46,7 +46,7 @@ def _described(name: str, value: object) -> str:
         case bool():
             return "classes balanced" if value else "classes not balanced"
         case str():
-            return MODEL_TITLES[value] if name == "model" else f"{value} {title}"
+            return FAMILIES[value].title if name == "model" else f"{value} {title}"
         case tuple():
             return f"{title} {' + '.join(map(str, value))}"
         case float():

@@ -19,7 +19,6 @@ from epsilon_lab.engine.decision.trials import EPSILONS, Trials, first_epsilon, 
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import MissingResultError, Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
-from epsilon_lab.engine.training.settings import TREE_MODELS
 
 # Each attempt to confirm is one more chance to pass by luck, so there are few, and the last ones skip ahead.
 _SKIPS_AFTER_FAILURE = (0, 0, 0, 0, 0, 1, 3, 0)
@@ -40,7 +39,7 @@ class Recommend(GroupingTask[Recommendation]):
         cls, experiment: Experiment, limits: Limits, shadows: int = DEFAULT_SHADOWS, groups: Sequence[str] = ()
     ) -> Self:
         """The experiment's own epsilon has no say, so it must not split the cache."""
-        if experiment.settings.model in TREE_MODELS:
+        if not experiment.family.private:
             raise InputError("This model cannot be trained with DP: choose the neural network or the linear model.")
         groups = chosen_groups(experiment.data, groups)
         return cls.from_user(experiment=experiment.vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups)

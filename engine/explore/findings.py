@@ -8,7 +8,6 @@ from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, QuickAttack, best_
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.settings import TREE_MODELS
 from epsilon_lab.engine.training.utility import MeasureUtility, Utility
 
 EPSILON_STOPS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0, 1000.0)
@@ -55,11 +54,11 @@ def findings(results: Results, experiment: Experiment, shadows: int = DEFAULT_SH
 
 def estimate_tasks(*experiments: Experiment) -> list[Task[Any]]:
     """The ceilings come first, since they need no training."""
-    ceilings = [task for experiment in experiments for task in experiment.pricing]
+    ceilings = [task for experiment in experiments for task in experiment.calibrations]
     return [*ceilings, *(kind(experiment=each) for each in experiments for kind in (QuickAttack, MeasureUtility))]
 
 
 def across_epsilon(experiment: Experiment, epsilons: tuple[float | None, ...] = SWEEP_EPSILONS) -> list[Experiment]:
-    if experiment.settings.model in TREE_MODELS:
+    if not experiment.family.private:
         return [experiment]
     return [experiment.vary(epsilon=epsilon) for epsilon in epsilons]

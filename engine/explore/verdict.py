@@ -3,7 +3,7 @@
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.sentences import attack_clause, attacker, unseen_clause, worse_than_average
 from epsilon_lab.engine.explore.findings import Findings
-from epsilon_lab.engine.phrases import GAIN, MODEL_TITLES, at_epsilon, capital, ceiling_points, points
+from epsilon_lab.engine.phrases import GAIN, at_epsilon, capital, ceiling_points, points
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.utility import Utility
 
@@ -26,7 +26,7 @@ def setting(experiment: Experiment) -> str:
     if data.about.simulated and "simulated" not in title.lower():
         title += " (simulated)"
     used = f"{recipe.train_size:,} of {data.units:,} {data.unit_plural}"
-    return f"{title}, {len(data.classes):,} classes. {MODEL_TITLES[recipe.model]}, trained on {used}."
+    return f"{title}, {len(data.classes):,} classes. {experiment.family.title}, trained on {used}."
 
 
 def utility_clause(utility: Utility, epsilon: float | None) -> str:

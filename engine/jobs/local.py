@@ -51,7 +51,8 @@ class LocalExecutor:
         free = [number for number in range(0 if quick else 1, self.slots + 1) if number not in busy]
         if not free or (quick and len(self._quick) >= self.slots):
             return None
-        if busy and (task.exclusive or (not quick and psutil.virtual_memory().available < MEMORY_PER_WORKER)):
+        needed = max(task.memory(), MEMORY_PER_WORKER)
+        if busy and (task.exclusive or (not quick and psutil.virtual_memory().available < needed)):
             return None
         # A worker that is already running saves seconds of imports.
         alive = {number for number, worker in self._workers.items() if worker.alive}

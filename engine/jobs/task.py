@@ -80,6 +80,10 @@ class Task(Record, Generic[R]):
         """A rough run time on one core, from which progress and time left are estimated."""
         return 0.1
 
+    def memory(self) -> int:
+        """Roughly the bytes that it needs, where that may be more than a worker's usual share."""
+        return 0
+
     def seconds_unforeseen(self, results: Results) -> float:
         """The same for the tasks that `needs` cannot name yet."""
         return 0.0

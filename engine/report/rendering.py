@@ -9,7 +9,7 @@ from epsilon_lab.engine.attacks import sentences
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.words import REPORTED
-from epsilon_lab.engine.training.settings import TREE_MODELS
+from epsilon_lab.engine.training.families import FAMILIES
 
 
 def to_html(report: Report) -> bytes:
@@ -47,8 +47,7 @@ def _template() -> Any:
     names = {
         "ATTACKS": ATTACKS,
         "GAIN": phrases.GAIN,
-        "MODELS": phrases.MODEL_TITLES,
-        "TREES": TREE_MODELS,
+        "FAMILIES": FAMILIES,
         "REPORTED": REPORTED,
     }
     return environment.get_template("report.html", globals=names)

@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import GAIN, MODEL_TITLES, at, at_epsilon, ceiling_points, joined, points
+from epsilon_lab.engine.phrases import GAIN, at, at_epsilon, ceiling_points, joined, points
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.studies.conclusions import any_differ, clearly_above, in_points
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy, Row, Run, private_epsilon
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.settings import IMAGE_MODELS, Model, Settings
+from epsilon_lab.engine.training.families import offered
+from epsilon_lab.engine.training.settings import Settings
 
-_SUMMARY: list[tuple[tuple[str, ...], Model]] = [
+_SUMMARY: list[tuple[tuple[str, ...], str]] = [
     (("purchase10", "purchase10-sim"), "mlp"),
     (("purchase100", "purchase100-sim"), "mlp"),
     (("cifar10",), "mobilenet"),
@@ -39,7 +40,7 @@ class Summary(ExperimentStudy):
     def runs(self, bases: Sequence[Experiment]) -> Iterator[Run]:
         for base in bases:
             for epsilon in (None, private_epsilon(base)):
-                yield Run(base.vary(epsilon=epsilon), MODEL_TITLES[base.settings.model])
+                yield Run(base.vary(epsilon=epsilon), base.family.title)
 
     def conclude(self, rows: Sequence[Row]) -> str:
         plain, private = rows[::2], rows[1::2]
@@ -65,8 +66,8 @@ class EpochsAndModels(ExperimentStudy):
 
     @classmethod
     def cases_for(cls, source: Task[Dataset], settings: Settings) -> Sequence[Case]:
-        pair = ("mobilenet", "pca-mlp") if settings.model in IMAGE_MODELS else ("mlp", "linear")
-        other = settings.replace(model=pair[settings.model == pair[0]], hidden=None)
+        second = next(each for each in offered(images=settings.family.images) if each is not settings.family)
+        other = settings.replace(model=second.name, hidden=None)
         return [Case.of(source, settings), Case.of(source, other)]
 
     def runs(self, bases: Sequence[Experiment]) -> Iterator[Run]:
@@ -74,7 +75,7 @@ class EpochsAndModels(ExperimentStudy):
             for base in bases:
                 usual = base.recipe.epochs
                 for epochs in sorted([usual, 15 if usual == 100 else 100]):
-                    name = f"{MODEL_TITLES[base.settings.model]}, {epochs} epochs"
+                    name = f"{base.family.title}, {epochs} epochs"
                     yield Run(base.vary(epsilon=epsilon, epochs=epochs), name, epochs)
 
     def conclude(self, rows: Sequence[Row]) -> str:

@@ -51,7 +51,12 @@ class Measure(ExperimentTask[Measurement]):
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [*self.experiment.pricing, MeasureUtility(experiment=self.experiment), self._attack(), *self._models()]
+        return [
+            *self.experiment.calibrations,
+            MeasureUtility(experiment=self.experiment),
+            self._attack(),
+            *self._models(),
+        ]
 
     def run(self, results: Results) -> Measurement:
         leakage = results[self._attack()]

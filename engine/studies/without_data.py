@@ -13,6 +13,7 @@ from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief, ceiling_of
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
+from epsilon_lab.engine.training.pipeline import fit, outputs_of, split_for
 from epsilon_lab.engine.training.utility import measure_for, measure_utility
 
 CONFIDENCE_BINS = 50
@@ -24,7 +25,7 @@ class SyntheticData(Dataset):
     """The made-up records, as the model's input."""
 
     searches: Searches
-    target: Outputs  # Weights are not stored and noise never repeats, so the model that was queried is scored here.
+    target: Outputs  # Of the model that was queried, which is trained for this study alone.
 
 
 class QueryTarget(ExperimentTask[SyntheticData]):
@@ -34,15 +35,13 @@ class QueryTarget(ExperimentTask[SyntheticData]):
         return TrainModel(experiment=self.experiment).needs(results)
 
     def run(self, results: Results) -> SyntheticData:
-        from epsilon_lab.engine.training.pipeline import split_of, train
-
         experiment, shape = self.experiment, self.experiment.data.input_shape
         data: Dataset = results[experiment.data.source]
-        rows, member = split_of(experiment, data)
-        model = train(experiment, data, rows[member], experiment.budget(results))
-        held_out = model.encode(rows[~member])
+        rows, member = own = split_for(experiment.recipe, data)
+        model = fit(experiment.recipe, data, rows[member], experiment.budget(results))
+        held_out, logits = model.encoder.encode(data, rows[~member]), model.predictor()
         made = synthesise(
-            lambda records: probabilities(model.logits(records.reshape(-1, *shape))),
+            lambda records: probabilities(logits(records.reshape(-1, *shape))),
             Domain.of(held_out.reshape(len(held_out), -1)),
             classes=len(data.classes),
             attempts=2 * experiment.recipe.train_size,
@@ -62,7 +61,7 @@ class QueryTarget(ExperimentTask[SyntheticData]):
                 confidences=tuple(np.histogram(made.confidences, CONFIDENCE_BINS, (0, 1))[0].tolist()),
                 median_confidence=np.median(made.confidences) if len(made.labels) else None,
             ),
-            target=model.outputs(data, rows, member),
+            target=outputs_of(model, data, own),
         )
 
     def seconds(self) -> float:
@@ -83,7 +82,7 @@ class AttackWithoutData(ExperimentTask[Measurement]):
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         made: list[Task[Any]] = [self._query(), Describe(source=self._query()), *self._shadows(results)]
-        return [*self.experiment.pricing, *made, self._informed(), TrainModel(experiment=self.experiment.baseline)]
+        return [*self.experiment.calibrations, *made, self._informed(), TrainModel(experiment=self.experiment.baseline)]
 
     def run(self, results: Results) -> Measurement:
         from epsilon_lab.engine.attacks.leakage import attack_with_shadows

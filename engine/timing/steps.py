@@ -104,9 +104,10 @@ def time_in_turns(runs: Sequence[Callable[[], float]]) -> list[list[float]]:
 
 def steps_around(experiment: Experiment) -> list[TimeStep]:
     """The experiment's own DP step first, then the same step for other sizes. Empty for a model that is no network."""
-    recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
-    if recipe.optimiser is None:
+    if experiment.recipe.optimiser is None:
         return []
+    recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
+    assert recipe.optimiser
     own = TimeStep(
         architecture=experiment.architecture,
         batch_size=recipe.batch_size,

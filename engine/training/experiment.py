@@ -59,10 +59,6 @@ class Experiment(Record):
         """The calibration as a task's needs, which are none without DP."""
         return [self.calibration] if self.calibration else []
 
-    @property
-    def pricing(self) -> list[Calibrate]:
-        return self.calibrations
-
     def budget(self, results: Results) -> Budget | None:
         return self.calibration and results[self.calibration]
 

@@ -12,14 +12,11 @@ The accountant composes the third with one release of multiplier `Budget.statist
 import hashlib
 import math
 import time
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.arrays import Codes, Flags, Floats
+from epsilon_lab.engine.arrays import Codes
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.encoding import RowShape, learn_encoder
 from epsilon_lab.engine.data.splits import Split, split
@@ -35,29 +32,6 @@ from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.recipes import Recipe
 
 _HEAVIEST_CLASS_WEIGHT = 20
-
-
-class HasRecipe(Protocol):
-    @property
-    def recipe(self) -> Recipe: ...
-
-
-class TrainedModel(NamedTuple):
-    fitted: FittedModel
-    encode: Callable[[NDArray[np.intp]], Floats]
-    logits: Callable[[Floats], Floats]
-
-    def outputs(self, data: Dataset, rows: NDArray[np.intp], member: Flags) -> Outputs:
-        return outputs_of(self.fitted, data, Split(rows, member))
-
-
-def train(experiment: HasRecipe, data: Dataset, rows: NDArray[np.intp], budget: Budget | None) -> TrainedModel:
-    model = fit(experiment.recipe, data, rows, budget)
-    return TrainedModel(model, partial(model.encoder.encode, data), model.predictor())
-
-
-def split_of(experiment: HasRecipe, data: Dataset) -> Split:
-    return split_for(experiment.recipe, data)
 
 
 def train_and_predict(recipe: Recipe, data: Dataset, budget: Budget | None, shadow: int | None) -> Outputs:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, PlainSerializer
 
 from epsilon_lab.engine.data.dataset import DataCard
-from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS as FEWEST_TRAINING_ROWS
+from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.plan import Budget, Plan
 from epsilon_lab.engine.records import Record

@@ -9,11 +9,7 @@ from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.setting_fields import Design, Epsilon, RecipeName, SettingFields
 
-__all__ = ["IMAGE_MODELS", "TREE_MODELS", "Design", "Epsilon", "Model", "RecipeName", "Settings"]
-
-Model = str
-TREE_MODELS = tuple(name for name, family in FAMILIES.items() if not family.private)
-IMAGE_MODELS = tuple(name for name, family in FAMILIES.items() if family.images)
+__all__ = ["Design", "Epsilon", "RecipeName", "Settings"]
 
 
 class Settings(SettingFields):

@@ -13,7 +13,9 @@ def encoded(vectors, centre):
     data = Dataset(
         about=About(title="t"), classes=("a",), labels=ROWS * 0, features=vectors, embedding=True, feature_norm=1
     )
-    return encoding.fit_encoder(data, ROWS, centre=centre, noise_multiplier=0.1, stream=SecureStream(bytes(16)))(ROWS)
+    return encoding.learn_encoder(
+        data, ROWS, centre=centre, noise_multiplier=0.1, stream=SecureStream(bytes(16))
+    ).encode(data, ROWS)
 
 
 def test_the_classic_recipe_sees_raw_features():

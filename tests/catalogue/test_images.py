@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from epsilon_lab.engine.data import features, images
-from epsilon_lab.engine.data.catalogue import CATALOGUE, for_model
+from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.local import file_source
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.training.families import FAMILIES
 
 GREY = np.random.default_rng(0).integers(256, size=(12, 8, 8), dtype=np.uint8)
 PIXELS, LABELS = np.repeat(GREY[..., None], 3, axis=3), np.arange(12) % 3
@@ -98,17 +99,17 @@ def test_cifar_is_read_from_the_published_archive_only_if_its_checksum_matches(d
 def test_no_image_that_a_model_can_train_on_shapes_the_components(saved):
     pictures = np.random.default_rng(0).integers(256, size=(660, 8, 8, 3), dtype=np.uint8)
     labels = np.arange(660)  # Names each image, to see which are kept.
-    before = InMemory().compute(for_model(saved(images=pictures, labels=labels), "pca-mlp"))
+    before = InMemory().compute(FAMILIES["pca-mlp"].source(saved(images=pictures, labels=labels)))
     assert before.features.shape == (550, 100)
     pictures[before.labels[0]] = 255
-    after = InMemory().compute(for_model(saved(images=pictures, labels=labels), "pca-mlp"))
+    after = InMemory().compute(FAMILIES["pca-mlp"].source(saved(images=pictures, labels=labels)))
     assert np.flatnonzero((before.features != after.features).any(axis=1)).tolist() == [0]
 
 
 @pytest.mark.parametrize("model", ["pca-mlp", "mobilenet"])
 def test_image_models_refuse_a_table(model):
     with pytest.raises(InputError, match="needs images"):
-        InMemory().compute(for_model(CATALOGUE["digits"].source, model))
+        InMemory().compute(FAMILIES[model].source(CATALOGUE["digits"].source))
 
 
 def export_mean_colour(folder):
@@ -122,7 +123,7 @@ def test_a_saved_model_extracts_every_image_in_order_across_parts(saved, tmp_pat
     export_mean_colour(tmp_path / "model")
     monkeypatch.setenv("EPSILON_LAB_MOBILENET", str(tmp_path / "model"))
     monkeypatch.setattr(features, "PART_ROWS", 5)
-    data = InMemory().compute(for_model(saved(), "mobilenet"))
+    data = InMemory().compute(FAMILIES["mobilenet"].source(saved()))
     assert data.features == pytest.approx(PIXELS.mean(axis=(1, 2)) / 255, abs=1e-3)
 
 
@@ -133,14 +134,14 @@ def test_a_hub_handle_is_fetched_and_used(saved, site, tmp_path, monkeypatch):
         archive.add(tmp_path / "model", ".")
     monkeypatch.setenv("TFHUB_CACHE_DIR", str(tmp_path / "hub"))
     monkeypatch.setenv("EPSILON_LAB_MOBILENET", f"{site[1]}/model.tar.gz")
-    data = InMemory().compute(for_model(saved(), "mobilenet"))
+    data = InMemory().compute(FAMILIES["mobilenet"].source(saved()))
     assert data.features == pytest.approx(PIXELS.mean(axis=(1, 2)) / 255, abs=1e-3)
 
 
 def test_a_folder_that_holds_no_model_is_named(saved, tmp_path, monkeypatch):
     monkeypatch.setenv("EPSILON_LAB_MOBILENET", str(tmp_path))
     with pytest.raises(LabError, match="No feature extractor could be loaded"):
-        InMemory().compute(for_model(saved(), "mobilenet"))
+        InMemory().compute(FAMILIES["mobilenet"].source(saved()))
 
 
 def test_mobilenet_features_tell_real_pictures_apart(saved, shared_data, monkeypatch):
@@ -148,7 +149,7 @@ def test_mobilenet_features_tell_real_pictures_apart(saved, shared_data, monkeyp
     sample = np.load(shared_data / "cifar10_sample.npz")
     rows = np.random.default_rng(0).permutation(5000)[:400]
     data = InMemory().compute(
-        for_model(saved(images=sample["images"][rows], labels=sample["labels"][rows]), "mobilenet")
+        FAMILIES["mobilenet"].source(saved(images=sample["images"][rows], labels=sample["labels"][rows]))
     )
     vectors = data.features.astype(float)
     centres = np.array([vectors[:250][data.labels[:250] == label].mean(axis=0) for label in range(10)])

@@ -3,7 +3,7 @@ import pytest
 
 from epsilon_lab.engine.data import encoding, scaling
 from epsilon_lab.engine.data.dataset import About, Dataset, input_shape
-from epsilon_lab.engine.data.encoding import fit_encoder, noisy_sum
+from epsilon_lab.engine.data.encoding import learn_encoder, noisy_sum
 from epsilon_lab.engine.privacy.stream import SecureStream
 
 ROWS = 10_000
@@ -21,7 +21,7 @@ def dataset(features=None, **parts):
 
 def encoded(data, multiplier, centre=False, seed=0):
     rows = np.arange(len(data.labels))
-    return fit_encoder(data, rows, centre=centre, noise_multiplier=multiplier, stream=stream(seed))(rows)
+    return learn_encoder(data, rows, centre=centre, noise_multiplier=multiplier, stream=stream(seed)).encode(data, rows)
 
 
 def test_a_histogram_has_the_stated_noise_on_every_bin():
@@ -66,7 +66,7 @@ def test_rows_reach_the_encoder_only_through_the_noisy_releases(monkeypatch):
     random = np.random.default_rng(0)
     data = dataset(random.random((400, 2)), feature_norm=2, numbers=random.lognormal(40, 1, (400, 3)))
     first, second = (
-        fit_encoder(data, rows, centre=True, noise_multiplier=1, stream=stream())(np.arange(400))
+        learn_encoder(data, rows, centre=True, noise_multiplier=1, stream=stream()).encode(data, np.arange(400))
         for rows in (np.arange(200), np.arange(200, 400))
     )
     np.testing.assert_array_equal(first, second)

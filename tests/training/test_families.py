@@ -1,4 +1,6 @@
 from dataclasses import fields
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,7 +11,12 @@ from epsilon_lab.engine.cli.options import ExperimentOptions, TrainingOptions
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.decision.pins import Pin
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.explore.findings import across_epsilon
+from epsilon_lab.engine.explore.verdict import setting
+from epsilon_lab.engine.jobs import local
+from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
 from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.family import Family
@@ -61,6 +68,8 @@ def test_a_new_family_needs_only_its_line_in_the_registry(monkeypatch, card):
     budget, task = memory[experiment.calibration], TrainModel(experiment=experiment)
     assert (budget.schedule.rate, budget.schedule.steps) == (1, 1)
     assert task.seconds() == 0.25 and task.memory() > 10**9
+    assert "Nearest centre" in setting(experiment) and len(across_epsilon(experiment)) > 1
+    assert steps_around(experiment) == []
     model = fitted_model(memory, experiment)
     assert model.privacy.epsilon == pytest.approx(3, rel=0.002)
     assert np.array_equal(model.predict(memory[card.source]), memory[task].logits)
@@ -124,6 +133,16 @@ def test_what_version_1_stored_keeps_its_key_and_can_be_varied(settings, model_k
     assert task.key.endswith(model_key) and Pin.model_validate(stored).key.endswith(f"{pin_key}-given")
     assert task.experiment.vary(epsilon=None, seed=1).recipe.seed == 1
     assert task.experiment.baseline.recipe.privacy is None
+
+
+def test_a_model_waits_for_the_memory_that_its_family_asks_for(card, monkeypatch, tmp_path):
+    monkeypatch.setattr(local.psutil, "virtual_memory", lambda: SimpleNamespace(available=3 * 10**9))
+    executor = local.LocalExecutor(tmp_path, lambda: None, 2, None, serving=False)
+    executor._workers = {number: Mock(busy=number == 1) for number in (1, 2)}
+    job, large = Mock(priority=Priority.NORMAL), card.replace(rows=2_000_000, input_shape=(2000,))
+    for data, starts in ((card, True), (large, False)):
+        task = TrainModel(experiment=Experiment(data=data, settings=Settings(train_size=data.rows // 2)))
+        assert (executor.start(job, Mock(), task) is not None) == starts
 
 
 def test_another_replicate_grows_another_forest(card):

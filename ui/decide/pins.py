@@ -10,7 +10,7 @@ from epsilon_lab.engine.decision.runs import differences, findings_with, trained
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import Findings, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.phrases import MODEL_TITLES, ceiling_points, percent_range, points_range, privacy_name
+from epsilon_lab.engine.phrases import ceiling_points, percent_range, points_range, privacy_name
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.jobs import follow
@@ -90,6 +90,6 @@ def _cells(run: Findings) -> dict[str, str]:
         "Leakage, points": points_range(leakage.headline.advantage) if leakage else "…",
         "Measured by": EXTENT_TITLES[leakage.extent] if leakage else "…",
         "Result": status(leakage) if leakage else "…",
-        "Model": MODEL_TITLES[recipe.model],
+        "Model": run.experiment.family.title,
         "Training size": f"{recipe.train_size:,}",
     }
