@@ -12,7 +12,9 @@ from epsilon_lab.engine.demo.transfer import export_results
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory, Task
+from epsilon_lab.engine.tables.rows import encode_rows
 from epsilon_lab.engine.tables.stored import delete_data, stored_data
+from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training import pipeline
@@ -22,6 +24,7 @@ from epsilon_lab.engine.training.trainer import Trainer
 from support.training import stream
 
 ROWS = 200
+CITIES = ("Oslo", "Lima", "Pune")
 
 
 def described(name):
@@ -133,14 +136,30 @@ def test_a_private_model_holds_nothing_but_what_is_public_or_was_noised(monkeypa
     assert set(model["encoder"]) == {"shape", "scales", "mean"}
 
 
-def test_a_model_is_never_exported_and_is_deleted_with_its_table(tmp_path):
-    lab, memory = Lab(tmp_path), InMemory()
-    rows = "x,y\n" + "".join(f"{row * 0.37:.2f},{'ab'[row > 40]}\n" for row in range(80))
+def trained_on_a_file(lab):
+    rows = "x,city,y\n" + "".join(
+        f"{row * 0.37:.2f},{CITIES[row % 3]},{'ab'[row > 40 * (row % 3)]}\n" for row in range(80)
+    )
     table = ImportTable(upload=store_upload(lab, "made-up.csv", rows.encode()), title="made-up.csv", label="y")
+    memory = InMemory()
     memory.by_key[table.key] = table.run(lab)
     task, outputs = trained(memory, table, model="xgboost")
     for each in (table, Describe(source=table), task):
         lab.put(each, memory[each])
+    return task, outputs
+
+
+def test_a_model_scores_another_file_by_its_own_description(tmp_path):
+    task, attacked = trained_on_a_file(Lab(tmp_path))
+    model = fitted_model(Lab(tmp_path), task.experiment)
+    later = "city;note;x\n" + "".join(f"{CITIES[row % 3]};new;{row * 0.37:.2f}\n" for row in (71, 3, 8))
+    scores = model.predict(encode_rows(model.description, read_table(later.encode())))
+    assert np.array_equal(scores, attacked.logits[[71, 3, 8]]) and len(np.unique(scores, axis=0)) > 1
+
+
+def test_a_model_is_never_exported_and_is_deleted_with_its_table(tmp_path):
+    lab = Lab(tmp_path)
+    _, outputs = trained_on_a_file(lab)
 
     def on_disk():
         return b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
