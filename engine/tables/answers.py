@@ -16,3 +16,4 @@ class Answers(Record):
     sensitive: Annotated[tuple[str, ...] | None, AddedLater] = None
     merge: Annotated[tuple[tuple[str, str], ...], AddedLater] = ()  # Pairs of a value of the label and its class.
     rest: Annotated[str | None, AddedLater] = None  # The class of all values that `merge` does not name.
+    keep_lone_classes: Annotated[bool, AddedLater] = False  # Those with one person, which are otherwise left out.

@@ -75,6 +75,8 @@ def _classes(
     ):
         notes.append("Labels that differ only in spelling, such as “Yes”, “yes.” and “TRUE”, count as one class.")
     classes = _merged(label, answers) if merges else tuple(LabelClass(name=name) for name in label.classes.names)
+    if answers.keep_lone_classes:
+        return classes
     people = people_per_class(class_codes(label, classes), person, len(classes))
     if lone := int((people == 1).sum()):
         warnings.append(

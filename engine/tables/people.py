@@ -23,7 +23,7 @@ _MOSTLY_FILLED = 0.9
 class Candidates(NamedTuple):
     columns: tuple[Column, ...]  # Each may name people, and groups the rows in another way. The likeliest is first.
     clear: bool  # There is one, beyond doubt.
-    identifiers: tuple[Column, ...]  # Those, and other names for the same people.
+    identifiers: tuple[Column, ...]  # Never inputs, whichever of them is chosen.
 
 
 class People(NamedTuple):
@@ -85,9 +85,7 @@ def find_candidates(table: Table, besides: Collection[Column] = ()) -> Candidate
         if not any(_stands_for(better, each, named) for better in rivals):
             rivals.append(each)
     clear = len(rivals) == 1 and _beyond_doubt(rivals[0], rivals[0].column in named, len(table))
-    identifiers = [
-        each.column for each in likely if each in rivals or each.column in named or _another_name(each, rivals)
-    ]
+    identifiers = [each.column for each in likely if each.column in named or _identifies(each, rivals)]
     return Candidates(tuple(each.column for each in rivals), clear, tuple(identifiers))
 
 
@@ -130,7 +128,10 @@ def _stands_for(better: Repeats, other: Repeats, named: Collection[Column]) -> b
     return (finer or coarser) if better.column in named else (coarser and not other.like_identifier)
 
 
-def _another_name(found: Repeats, rivals: list[Repeats]) -> bool:
+def _identifies(found: Repeats, rivals: list[Repeats]) -> bool:
+    """As against an amount that only raised a doubt, or that describes the people."""
+    if found in rivals:
+        return found.like_identifier or found.together or found.even
     return found.like_identifier and any(found.settles(rival.column) for rival in rivals)
 
 

@@ -1,6 +1,10 @@
 """A user's table as a data set: the task that imports it, and the list of those saved."""
 
-from typing import TYPE_CHECKING, Annotated
+import hashlib
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import model_validator
 
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.description import Description
@@ -24,6 +28,24 @@ class ImportTable(ReadUpload[Dataset], Answers):
     train_size: Annotated[int | None, AddedLater] = None  # What the user chose to start from.
 
     method_version = 2
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_same_rows(cls, fields: Any) -> Any:
+        """What version 0.1.0 saved keeps its classes, and so its rows and results."""
+        options = fields.get("options") if isinstance(fields, dict) else None
+        saved_by_first = isinstance(options, dict) and "day_first" in options and "description" not in options
+        return {"keep_lone_classes": True, **fields} if saved_by_first else fields
+
+    @property
+    def identity(self) -> str:
+        """Tells saved tables apart, whatever else is saved or deleted.
+
+        A new training size leaves it as it is, and so does a command's new try at the same label.
+        """
+        description = self.options.description
+        named = [self.subject, self.title, self.label, description and description.model_dump(exclude_defaults=True)]
+        return hashlib.sha256(json.dumps(named).encode()).hexdigest()[:12]
 
     def run(self, results: Results) -> Dataset:
         return self.examine(results).data
@@ -51,10 +73,7 @@ def save_dataset(lab: "Lab", source: ImportTable) -> None:
     entry = UploadReceipt(digest=source.subject)
     receipt = lab[entry]
     if source not in receipt.datasets:
-        others = [old for old in receipt.datasets if not (isinstance(old, ImportTable) and _replaces(source, old))]
+        others = [
+            old for old in receipt.datasets if not (isinstance(old, ImportTable) and old.identity == source.identity)
+        ]
         lab.put(entry, receipt.replace(datasets=(*others, source)))
-
-
-def _replaces(new: ImportTable, old: ImportTable) -> bool:
-    """Only another training size does, or a command's new try at the same label where nothing was confirmed."""
-    return (new.title, new.label, new.options.description) == (old.title, old.label, old.options.description)

@@ -34,9 +34,15 @@ def test_a_users_table_is_pooled_and_its_text_stays_text(page, churn_csv):
     expect(page.locator(".st-key-plot-clients .xtick").get_by_text("<b>x</b>")).to_be_visible()
 
     page.get_by_text("Your table", exact=True).click()
+    page.get_by_role("button", name="Change how it is read").click()
+    page.get_by_role("combobox", name="Encoding").click()
+    page.get_by_role("option", name="Western European").click()
+    expect(page.get_by_text("Encoding: Western European")).to_be_attached()
+    page.keyboard.press("Escape")
     schema = {"name": "Shops", "label": "left", "positive": "yes", "base_rate": 0.3}
     text = json.dumps(schema | {"numbers": [{"name": "a", "centre": 0, "scale": 1}]}).encode()
     page.locator("input[type=file]").set_input_files({"name": "s.json", "mimeType": "application/json", "buffer": text})
     expect(page.get_by_text("come from a declared public schema")).to_be_visible()
     page.reload()
     expect(page.get_by_text("come from a declared public schema")).to_be_visible()
+    expect(page.get_by_text("Encoding: Western European")).to_be_attached()

@@ -58,10 +58,12 @@ def test_from_an_upload_to_the_trade_off_plot_and_off_the_disk_again(page, serve
 
 
 def test_a_doubt_is_settled_on_the_page_and_markup_stays_text(page):
-    rows = "".join(f"{MARKUP[row % 3]};0{row % 7 + 1}/02/2024;u{row // 2}@example.org\n" for row in range(60))
+    rows = "".join(f"{MARKUP[n % 3]};0{n % 7 + 1}/02/2024;u{n // 2}@example.org;E{n % 11}\n" for n in range(60))
     page.goto("/data")
-    upload(page, "**x**.csv", "<i>label</i>;day;email\n" + rows)
+    upload(page, "**x**.csv", "<i>label</i>;day;email;employee_id\n" + rows)
     choose(page, "What should the model predict", "<i>label</i>")
+    expect(page.locator(".answer")).to_contain_text("Say who is a person: “email” and “employee_id”")
+    choose(page, "Which column identifies a person", "email")
     expect(page.get_by_text("can be read two ways. Choose the date order")).to_be_visible()
     page.get_by_role("button", name="Change how it is read").click()
     choose(page, "Date order", "Day first")
@@ -75,6 +77,14 @@ def test_a_doubt_is_settled_on_the_page_and_markup_stays_text(page):
     with page.expect_download() as download:
         page.locator(".st-key-download-rows-per-class button").click()
     assert "'=1+1" in download.value.path().read_text()
+
+    assert "day_first" in page.url
+    page.get_by_role("button", name="Save or load the description").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the description").click()
+    upload(page, "spec.json", download.value.path().read_text().replace('"role": "person"', '"role": "identifier"'))
+    expect(page.locator(".aside")).to_have_text("Epsilon will protect each row.")
+    page.keyboard.press("Escape")
 
     page.get_by_text("Only predictions").click()
     expect(page.get_by_text("Download a template")).to_be_visible()

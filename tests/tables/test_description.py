@@ -118,6 +118,18 @@ def test_describe_writes_a_file_that_it_takes_back(european, tmp_path, monkeypat
         describe("--label plan --out rows.csv")
 
 
+def test_a_table_saved_by_the_first_release_keeps_its_rows(customers, tmp_path):
+    lab = Lab(tmp_path)
+    customers.loc[0, "plan"] = "rare"
+    upload = store_upload(lab, "rows.csv", customers.to_csv().encode())
+    options = dict.fromkeys(["sheet", "encoding", "delimiter", "skip_rows", "header", "decimal", "day_first"])
+    saved = ImportTable.model_validate({"upload": dict(upload), "options": options, "title": "t", "label": "plan"})
+    data = ImportTable.model_validate_json(saved.model_dump_json()).run(lab)
+    assert len(data.labels) == 120 and "1 class with only one person" in data.about.notes[0]
+    new = ImportTable(upload=upload, title="t", label="plan")
+    assert len(ImportTable.model_validate_json(new.model_dump_json()).run(lab).labels) == 119
+
+
 def test_a_table_saved_with_another_label_keeps_the_first(customers, tmp_path):
     lab = Lab(tmp_path)
     upload = store_upload(lab, "rows.csv", customers.to_csv().encode())

@@ -25,10 +25,10 @@ def classes_control(
             for row, edit in st.session_state[key]["edited_rows"].items():
                 own[label.values[int(row)]] = (edit.get("Class") or "").strip() or label.values[int(row)]
 
-        st.caption("Double-click a class to rename it. Values with the same class are predicted as one.")
         rows = [{"Value": value, "Class": name} for value, name in classes.items()]
         height = min(28 * len(rows) + 38, 300)
         st.data_editor(rows, disabled=["Value"], key=key, on_change=save, width=420, height=height, row_height=28)
+        st.caption("Double-click a class to rename it. Values with the same class are predicted as one.")
     return tuple(classes.items()) if own else ()
 
 

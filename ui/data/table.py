@@ -63,6 +63,8 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
     def bound(name: str, among: list[str] | None = None) -> dict[str, Any]:
         return choices.showing(f"{key}-{name}", answers[name], lambda new: answers.update({name: new}), among)
 
+    if described:
+        st.caption("These answers start from the table's saved description.")
     st.selectbox(
         "1\\. What should the model predict?",
         names,
@@ -80,7 +82,7 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         **bound("person", ["", *names]),
     )
     if not described and preview.person and answers["person"] == preview.person:
-        st.info(plain(f"“{preview.person}” seems to name people with several rows. Change it if it does not."))
+        st.info(plain(f"“{preview.person}” was chosen because its values repeat as people's do. Check it."))
     st.multiselect(
         "3\\. Which columns should be left out?",
         names,
@@ -179,7 +181,6 @@ def _type_control(preview: Preview, types: dict[str, ColumnType], key: str) -> N
         for column in preview.columns
     ]
     with st.popover("Column types", width="stretch"):
-        st.caption("Double-click a type to change it. Codes that are not amounts, such as postcodes, are categories.")
         st.data_editor(
             rows,
             column_config={"Type": st.column_config.SelectboxColumn(options=list(_TYPES), required=True)},
@@ -190,3 +191,4 @@ def _type_control(preview: Preview, types: dict[str, ColumnType], key: str) -> N
             height=min(28 * len(rows) + 38, 300),
             row_height=28,
         )
+        st.caption("Double-click a type to change it. Codes that are not amounts, such as postcodes, are categories.")

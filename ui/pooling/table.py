@@ -8,6 +8,7 @@ from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.sources import SHOPPERS_SCHEMA, SavedSchema, TableSilos
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.tables.inspection import PreviewTable
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import bound
 from epsilon_lab.ui.text import answer, plain
@@ -25,7 +26,10 @@ def table_controls(lab: Lab, top: DeltaGenerator, seed: str) -> TableSilos | Non
         source = file and _column_controls(lab, file, seed)
     if file is None:
         choices.choose(**dict.fromkeys(_TIED_TO_FILE))
-    if answered != bool(source):
+    # While the file is read again there is no source, yet no question is open.
+    if answered != bool(source) and (
+        source or not file or PreviewTable(upload=file.upload, options=file.options) in lab
+    ):
         st.session_state["pool-answered"] = bool(source)
         st.rerun()
     if source is None:
