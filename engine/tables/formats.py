@@ -110,5 +110,6 @@ _READERS: dict[bytes, Callable[[bytes], pa.Table]] = {
     rb"\0{12}\xc2\xea\x81\x60": partial(_read_statistical, "SAS", "read_sas7bdat"),
     rb"HEADER RECORD\*{7}LIB": partial(_read_statistical, "SAS", "read_xport"),
     rb"(?i)(\xef\xbb\xbf)?(\s|%.*\n)*+@relation\s": _read_arff,
-    rb'(\xef\xbb\xbf)?\s*\{\s*"': _read_json_lines,
+    # JSON in a list or below a comment comes here too, to be refused for the right reason.
+    rb'(\xef\xbb\xbf)?(\s|[#/`].*\n)*+[\s[]*\{\s*"': _read_json_lines,
 }

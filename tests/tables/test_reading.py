@@ -286,6 +286,7 @@ class Explodes:
         (b"@relation r\n@attribute a numeric\n@data\n1\n1,2\n", "Line 5 of the ARFF"),
         (b"@relation r\n@attribute a date\n@data\n", "declare it as a string"),
         (b'{"a": 1}\n{"a": \n', "Line 2 is not a JSON object"),
+        (b'[\n{"a": 1},\n{"a": 2}\n]', "Line 1 is not a JSON object"),
         (b'{"a": [1]}\n', "holds lists"),
         (zipped(one="a", two="b"), "holds 2 files"),
         (pickle.dumps(Explodes()), "not CSV, Excel or Parquet"),
