@@ -10,12 +10,14 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.tables.json_files import parse_json
 from epsilon_lab.engine.tables.rows import encode_rows
 from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
+from epsilon_lab.engine.training.experiment import Experiment
 
 
 @pytest.fixture
@@ -140,3 +142,19 @@ def test_a_table_saved_with_another_label_keeps_the_first(customers, tmp_path):
     assert [(each.label, each.train_size) for each in saved_datasets(lab).values()] == [("plan", None), ("city", 40)]
     lab.put(source, source.run(lab))
     assert Describe(source=source).run(lab).description == source.options.description
+
+
+@pytest.mark.parametrize(
+    ("answers", "words"),
+    [({"drop": ("age",)}, "--drop=age"), ({"rest": "goes", "merge": (("stay", "stay"),)}, "--spec=description.json")],
+)
+def test_a_reports_command_needs_the_description_only_where_options_cannot_say_it(customers, tmp_path, answers, words):
+    lab = Lab(tmp_path)
+    asked = ImportTable(
+        upload=store_upload(lab, "rows.csv", customers.to_csv().encode()), title="t", label="plan", **answers
+    )
+    source = asked.confirmed(asked.examine(lab).description)
+    lab.put(source, source.run(lab))
+    assert lab[source].fingerprint() == asked.run(lab).fingerprint()
+    command = rerun_command(lab, Experiment(data=Describe(source=source).run(lab)), None, 8)
+    assert [word for word in command.split() if word.startswith(("--drop", "--spec"))] == [words]
