@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from epsilon_lab.engine.aggregation.exchange import OwnTable
@@ -13,6 +14,7 @@ from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.data.images import image_file_dataset
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables.answers import Answers
+from epsilon_lab.engine.tables.cells import parse_dates
 from epsilon_lab.engine.tables.importing import import_table
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.table import read_table
@@ -96,6 +98,13 @@ def test_changing_adding_or_removing_a_row_changes_no_other(encode, seed):
         assert {tag for tag in before | after if before.get(tag) != after.get(tag)} <= own
         pairs = {(people_before[tag], people_after[tag]) for tag in people_before.keys() - own}
         assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values()))
+
+
+def test_no_cell_changes_the_dates_beside_it():
+    dates, forms = [cell for pool in CELLS["day"] for cell in pool], ["ISO8601", "%d/%m/%Y"]
+    alone = parse_dates(pa.array(dates), forms)
+    for odd in ODD:
+        np.testing.assert_array_equal(parse_dates(pa.array([odd, *dates]), forms)[1:], alone)
 
 
 def test_a_declared_category_is_read_alike_whatever_else_it_holds():
