@@ -19,6 +19,7 @@ from epsilon_lab.engine.tables.options import ReadOptions
 # Numbers or dates are proposed despite a few stray cells, or a few words such as "unknown" in up to a tenth of them.
 _NEARLY_ALL, _MOSTLY, _FEW_WORDS = 0.99, 0.9, 5
 _SAMPLE = 200
+_MOST_BOOLEAN_SPELLINGS = 50
 # Rows that must speak for a decimal mark or a date order. One changed row can then lead to a question, but never from
 # one reading of the others to another.
 CONVINCING = 3
@@ -112,6 +113,8 @@ class Column:
         sample.likely_decimal = self.likely_decimal
         kind: ColumnType
         for kind in ("boolean", "date", "number") if sample._counts_days else ("boolean", "number", "date"):
+            if kind == "boolean" and len(sample.spellings[1]) > _MOST_BOOLEAN_SPELLINGS:
+                continue
             # The sample rules a type out cheaply, unless it holds nothing but marks for missing.
             if not sample.share_readable(kind) < (1 if kind == "boolean" else 0.5) and self._fits(kind):
                 return kind

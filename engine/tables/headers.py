@@ -15,6 +15,7 @@ from epsilon_lab.engine.tables import cells
 _HAS_HEADER = """
     SELECT HasHeader FROM sniff_csv(?, delim = ',', quote = '"', escape = '"', comment = '', skip = 0)
 """
+_SAMPLE = 100
 _MOST_SUBHEADERS, _FEWEST_ROWS, _COLUMNS_COMPARED = 2, 20, 50
 _FIGURE = re.compile(r"\W*\d")  # A number, a date or the like.
 
@@ -24,8 +25,8 @@ Rows = list[list[str]]
 def settle(layout: Layout, rows: Rows, width: int) -> Layout:
     """With the choices about the header that were left open. `rows` are the first that are not blank."""
     row_names = _has_row_names(rows, width) if layout.row_names is None else layout.row_names
-    rows = [[cell.strip()[:100] for cell in (row + [""] * width)[:width]] for row in rows]
-    header = (row_names or _has_header(rows[:100])) if layout.header is None else layout.header
+    rows = [[cell.strip()[:100] for cell in (row + [""] * width)[:width]] for row in rows[:_SAMPLE]]
+    header = (row_names or _has_header(rows)) if layout.header is None else layout.header
     subheaders = layout.subheaders
     if subheaders is None:
         subheaders = _count_subheaders(rows[1:]) if header else 0

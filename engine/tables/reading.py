@@ -66,7 +66,7 @@ def _read_text(content: bytes, options: Layout) -> Cells:
         top = csv.reader(lines, delimiter=delimiter)
         rows = [(top.line_num, row) for row in top]
         start = _first_row([row for _, row in rows]) if options.skip_rows is None else options.skip_rows
-        body = [(line, row) for line, row in rows[start:] if _filled(row)]
+        body = [(line, row) for line, row in rows[start:] if any(map(str.strip, row))]
         if not body:
             raise InputError(NO_ROWS)
         width = Counter(len(row) for _, row in body[1:] or body).most_common(1)[0][0]
@@ -122,7 +122,7 @@ def _with_commas(content: bytes, encoding: str) -> bytes:
 
 
 def _filled(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _first_row(rows: list[list[str]]) -> int:

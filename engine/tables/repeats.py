@@ -12,7 +12,7 @@ from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
 
 _NEARLY_ALWAYS = 0.97
-_MOST_COMPARED, _MOST_PAIRS = 60, 5000
+_MOST_COMPARED, _MOST_PAIRS, _GLANCE = 60, 5000, 24
 _FEWEST_DIFFERENCES = 12  # Among strangers. A column that differs less often is steady by chance.
 _LONG_NUMBER = 10**6
 
@@ -103,7 +103,14 @@ class Repeats:
     @cached_property
     def steady(self) -> bool:
         """Some other column is the same in a value's first and last row, and differs between neighbouring values."""
-        return any(map(self._holds_steady, self._others))
+        if not self._others:
+            return False
+        # A glance at a few pairs rules out nearly every column, and all at once.
+        rows = np.array([self._first[self._repeated[:_GLANCE]], self._last[self._repeated[:_GLANCE]]])
+        pairs = np.array([_comparable(other)[rows] for other in self._others])
+        known = ~np.array([other.missing[rows] for other in self._others]).any(axis=1)
+        differing = ((pairs[:, 0] != pairs[:, 1]) & known).sum(axis=1)
+        return any(self._holds_steady(self._others[at]) for at in np.flatnonzero(differing <= _GLANCE / 4))
 
     def settles(self, other: Column) -> bool:
         """Rows with the same value agree in that column."""
@@ -126,16 +133,16 @@ class Repeats:
         if between < _FEWEST_DIFFERENCES or within > (1 - _NEARLY_ALWAYS) * between:
             return False
         # An amount's logarithm, or the like, only ever rises or falls with it.
-        steps = np.diff(first)
-        return self.is_text or other.type != "number" or min((steps > 0).sum(), (steps < 0).sum()) > between / 20
+        rises, falls = (first[1:] > first[:-1]).sum(), (first[1:] < first[:-1]).sum()
+        return self.is_text or other.type != "number" or min(rises, falls) > between / 20
 
     def _pairs(self, other: Column) -> tuple[NDArray[Any], NDArray[Any]]:
         """That column's cells in the first and the last row of each value that repeats, where it has both."""
         chosen = self._repeated[:: len(self._repeated) // _MOST_PAIRS + 1]
         rows = np.array([self._first[chosen], self._last[chosen]])
-        if other.type == "number":
-            pairs = other.read("number").values[rows]
-        else:
-            pairs = np.where(other.missing[rows], np.nan, other.spellings[0][rows])
-        first, last = pairs[:, np.isfinite(pairs).all(axis=0)]
+        first, last = _comparable(other)[rows[:, ~other.missing[rows].any(axis=0)]]
         return first, last
+
+
+def _comparable(column: Column) -> NDArray[Any]:
+    return column.read("number").values if column.type == "number" else column.spellings[0]

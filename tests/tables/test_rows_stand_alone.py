@@ -100,8 +100,9 @@ def test_changing_adding_or_removing_a_row_changes_no_other(encode, seed):
         assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values()))
 
 
-def test_no_cell_changes_the_dates_beside_it():
-    dates, forms = [cell for pool in CELLS["day"] for cell in pool], ["ISO8601", "%d/%m/%Y"]
+@pytest.mark.parametrize("forms", [[], ["ISO8601", "%d/%m/%Y"]])
+def test_no_cell_changes_the_dates_beside_it(forms):
+    dates = [cell for pool in CELLS["day"] for cell in pool]
     alone = parse_dates(pa.array(dates), forms)
     for odd in ODD:
         np.testing.assert_array_equal(parse_dates(pa.array([odd, *dates]), forms)[1:], alone)
