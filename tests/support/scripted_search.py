@@ -62,7 +62,9 @@ class Script(InMemory):
 
     def search(self, max_advantage, min_utility, rows=20_000, groups=(), accept="proven", data=None, **settings):
         limits = Limits(max_advantage=max_advantage, min_utility=min_utility)
-        self.task = Recommend.of(Experiment(data=data or card(rows), settings=Settings(**settings)), limits, groups=groups)
+        self.task = Recommend.of(
+            Experiment(data=data or card(rows), settings=Settings(**settings)), limits, groups=groups
+        )
         while missing := [need for need in self.task.needs(self) if need not in self]:
             self.by_key |= {need.key: self.make(need) for need in missing}
         found = self.task.run(self).accepting(accept)
