@@ -28,6 +28,7 @@ def draw(lab: Lab) -> None:
     found, failed = findings(lab, experiment), has_failed(lab, *estimate_tasks(experiment))
     with top:
         answer("The model could not be trained." if failed else verdict(found), setting(experiment))
+        explore.full_size_button(experiment)
     with tiles[0]:
         explore.ceiling_tile(found)
     with tiles[1]:

@@ -32,13 +32,13 @@ def draw(lab: Lab) -> None:
             found = found.accepting(accept)
             sections.result_section(lab, search, found)
     with top.container():
-        answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(experiment))
+        answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(search.experiment))
     with showing:
         sections.search_section(lab, search, found)
     report = found and report_section(lab, Brief(search.experiment, limits, groups=groups, accept=accept))
     if report and report.decision.in_doubt:
         with top.container():
-            answer(report.decision.headline, setting(experiment))
+            answer(report.decision.headline, setting(search.experiment))
     pins_section(lab, search.experiment)
 
 

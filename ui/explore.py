@@ -5,13 +5,14 @@ import streamlit as st
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.attacks.tasks import QuickAttack
+from epsilon_lab.engine.data.catalogue import is_catalogued
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import ceiling_points, points
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import figures, tradeoff
+from epsilon_lab.ui import choices, figures, tradeoff
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows, per_class_sentence
@@ -25,6 +26,14 @@ def figure_tile(title: str, term: str, value: str, *details: str) -> None:
     st.metric(title, value, help=TERMS[term])
     if details:
         st.caption("  \n".join(map(plain, details)))
+
+
+def full_size_button(experiment: Experiment) -> None:
+    """A sample keeps the page instant, but a user's own model will train on everyone."""
+    data = experiment.data
+    if experiment.recipe.train_size < data.units and not is_catalogued(data.source):
+        label = f"This is a sample. Train on all {data.units:,} {data.unit_plural} →"
+        st.button(label, type="tertiary", on_click=choices.choose, kwargs={"train_size": data.units})
 
 
 def ceiling_tile(found: Findings) -> None:
@@ -45,7 +54,7 @@ def accuracy_tile(found: Findings) -> None:
         "accuracy",
         f"{utility.accuracy.value:.1%}",
         f"Between {utility.accuracy.low:.1%} and {utility.accuracy.high:.1%}"
-        + (f"; AUC {utility.auc.value:.2f}" if utility.auc else ""),
+        + (f"; AUC {utility.auc.value:.2f}" if utility.auc and utility.measure == "auc" else ""),
         f"No DP {utility.no_dp_accuracy.value:.1%}; guessing {utility.majority_accuracy:.1%}",
     )
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from epsilon_lab.ui import choices
 
-_HELP = "An average can hide a small group that leaks far more. Each class is always tested on its own."
+_HELP = "An average can hide a small group that leaks far more. Classes and sensitive columns are always tested."
 
 
 def group_choice(name: str, title: str, columns: Sequence[str]) -> tuple[str, ...]:

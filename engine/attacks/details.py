@@ -12,7 +12,7 @@ from epsilon_lab.engine.attacks.guessing import guess
 from epsilon_lab.engine.attacks.leakage import GROUP_RISK
 from epsilon_lab.engine.attacks.results import Breakdown, ExposedRecord, GroupResult, Leakage, MostExposed
 from epsilon_lab.engine.attacks.scoring import Groups
-from epsilon_lab.engine.attacks.shadows import shadow_outputs
+from epsilon_lab.engine.attacks.shadows import AttackTask, shadow_outputs
 from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack
 from epsilon_lab.engine.data.dataset import DataCard, Grouping
@@ -21,7 +21,8 @@ from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
 from epsilon_lab.engine.measures.logits import confidence
 from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
-from epsilon_lab.engine.training.utility import cost_of_dp, measure_for
+from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
+from epsilon_lab.engine.training.utility import measure_for
 
 RECORDS_LISTED = 20
 
@@ -48,15 +49,20 @@ class GroupingTask(ExperimentTask[R], Generic[R]):
 
 
 def chosen_groups(data: DataCard, names: Sequence[str] = ()) -> tuple[str, ...]:
-    """The columns whose groups are held to a leakage limit, in the data's own order and spelling."""
-    wanted = {name.strip().casefold(): name for name in names}
-    for name in wanted.keys() - {column.casefold() for column in data.groupings}:
-        offered = f"Choose among {listed(data.groupings, most=20)}." if data.groupings else "This data has none."
-        raise InputError(f"“{wanted[name]}” is not a column of categories to group by. {offered}")
-    return tuple(column for column in data.groupings if column.casefold() in wanted)
+    """The columns whose groups are held to a leakage limit: those named, and those described as sensitive."""
+    wanted = {*(_grouping_named(data, name) for name in names), *data.about.sensitive}
+    return tuple(column for column in data.groupings if column in wanted)
 
 
-class GroupBreakdown(GroupingTask[Breakdown]):
+def _grouping_named(data: DataCard, name: str) -> str:
+    for column in data.groupings:
+        if column.casefold() == name.strip().casefold():
+            return column
+    offered = f"Choose among {listed(data.groupings, most=20)}." if data.groupings else "This data has none."
+    raise InputError(f"“{name}” is not a column of categories to group by. {offered}")
+
+
+class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
     """What DP costs, and the worst attack's advantage, for each value of a column or for each class."""
 
     shadows: int = DEFAULT_SHADOWS
@@ -77,18 +83,18 @@ class GroupBreakdown(GroupingTask[Breakdown]):
         if self.column is None:
             headline, worst = results[attack].headline, None
             leaks, chance = list(headline.per_class), headline.max_class_chance
-            costs = cost_of_dp(target, baseline, measure)
+            used, costs = cost_by_class(target, baseline, measure)
         else:
-            [name] = chosen_groups(self.experiment.data, [self.column])
+            name = _grouping_named(self.experiment.data, self.column)
             columns, sides = self._groupings(results), Sides(target.member, target.people)
             guesses = guess(target, sides, attack.runnable, attack.scores(results))
             codes, values = columns[name].codes[target.rows], columns[name].values
             # Shared among all the columns, so that a user may look at each before choosing.
             groups = Groups(guesses, sides, codes, values, GROUP_RISK / len(columns))
             (leaks, chance), worst = groups.results(), groups.worst(name)
-            costs = cost_of_dp(target, baseline, measure, rows_by_code(codes, len(values)))
+            used, costs = cost_by_group(target, baseline, measure, rows_by_code(codes, len(values)))
         paired = tuple(GroupResult(leakage=leak, cost=cost) for leak, cost in zip(leaks, costs, strict=True))
-        return Breakdown(measure=measure, groups=paired, max_chance=chance, worst=worst)
+        return Breakdown(measure=used, groups=paired, max_chance=chance, worst=worst)
 
 
 def attack_tasks(experiment: Experiment, shadows: int, groups: Sequence[str] = ()) -> list[Task[Any]]:
@@ -104,7 +110,7 @@ def with_groups(leakage: Leakage, *breakdowns: Breakdown) -> Leakage:
     return leakage.including(*(each.worst for each in breakdowns))
 
 
-class ExposedRecords(GroupingTask[MostExposed]):
+class ExposedRecords(GroupingTask[MostExposed], AttackTask[MostExposed]):
     """The training rows that the attack is surest about. They point at people, so they are never exported."""
 
     shadows: int = DEFAULT_SHADOWS

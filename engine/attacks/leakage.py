@@ -45,6 +45,7 @@ def assess(
     scores: Mapping[str, Scores] | None = None,
     *,
     extent: Extent,
+    ceiling: float | None = None,
     shadows: int = 0,
     validation: Outputs | None = None,
     not_run: Mapping[str, str] | None = None,
@@ -64,6 +65,7 @@ def assess(
             tally = Tally.of(Guess(name, "row", check > 0, None), Sides(validation.member, validation.people))
             more["validation_advantage"] = tally.advantage()
         results[name] = _worst_of(own, sides, by_class, name).model_copy(update=more)
+    headline = _worst_of(tallied, sides, by_class) if len(attacks) > 1 else results[attacks[0]]
     risk_each = OVERALL_RISK / len(guesses)
     found = Leakage(
         members=int(target.member.sum()),
@@ -72,9 +74,10 @@ def assess(
         uncompared=sides.uncompared,
         shadows=shadows,
         extent=extent,
+        above_ceiling=ceiling is not None and headline.advantage.low > ceiling,
         leak_detected=any(overall_p_value(each, tally, sides) <= risk_each for each, tally in tallied),
         smallest_visible_leak=_smallest_visible_leak(sides, risk_each),
-        headline=_worst_of(tallied, sides, by_class) if len(attacks) > 1 else results[attacks[0]],
+        headline=headline,
         hot_spots=(),
         attacks=results,
         not_run={name: _why_not(name) for name in ATTACKS if name not in attacks} if not_run is None else {**not_run},

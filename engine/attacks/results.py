@@ -6,7 +6,7 @@ People weigh equally in every rate. Counts are of rows.
 from typing import Literal
 
 from epsilon_lab.engine.records import Array, Interval, Record
-from epsilon_lab.engine.training.utility import Cost, Measure
+from epsilon_lab.engine.training.group_costs import Cost, GroupMeasure
 
 # With fewer, the strongest attacks cannot run.
 FEWEST_SHADOWS = 4
@@ -108,6 +108,7 @@ class Leakage(Record):
     shadows: int = 0
     extent: Extent
     leak_detected: bool  # One test at the 5% level across all attacks and classes.
+    above_ceiling: bool  # The headline is significantly above what the attacked model's guarantee allows.
     smallest_visible_leak: float  # The advantage that this test would detect four times in five.
     headline: AttackResult  # The worst of all attacks. `attacks[headline.name]` holds its curves.
     hot_spots: tuple[HotSpot, ...]  # Leaks that an average can hide, the worst first.
@@ -146,7 +147,7 @@ class GroupResult(Record):
 
 
 class Breakdown(Record):
-    measure: Measure
+    measure: GroupMeasure
     groups: tuple[GroupResult, ...]
     max_chance: float | None  # The 95th percentile of the largest group's advantage under no leak.
     worst: ExposedGroup | None  # Of a column's values. A class is among the full attack's hot spots already.

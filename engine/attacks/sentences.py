@@ -21,6 +21,11 @@ EXTENT_TITLES = {
     "full": "Full attack",
     "predictions": "Attack on predictions",
 }
+_DOES = {
+    "accuracy": "is right {} of the time",
+    "auc": "ranks two cases in the right order {} of the time",
+    "caught": "catches {} of the rare outcome's cases",
+}
 
 
 def attack_title(attack: AttackResult) -> str:
@@ -93,15 +98,15 @@ def cost_sentence(breakdown: Breakdown, kind: str, *, with_dp: bool) -> str:
         return f"Every {kind} has too few rows to be measured."
     cost, group = max(measured, key=lambda pair: pair[0].loss.low if with_dp else -pair[0].score.high)
     named = f"the {kind} “{group.label}” ({counted(group.members + group.non_members, 'row')})"
-    does = "is right" if breakdown.measure == "accuracy" else "ranks two cases in the right order"
+    does = _DOES[breakdown.measure]
     if not with_dp:
-        return f"The model is most clearly weak for {named}: it {does} {cost.score.value:.0%} of the time."
+        return f"The model is most clearly weak for {named}: it {does.format(f'{cost.score.value:.0%}')}."
     if cost.loss.low <= 0:
         most = math.ceil(100 * max(cost.loss.high for cost, _ in measured))
         unseen = f" A loss of up to {counted(most, 'point')} could go unseen." if most > 0 else ""
         return f"No {kind} is shown to fare worse with DP than without.{unseen}"
     return (
-        f"The clearest loss is for {named}: the model {does} {cost.score.value:.1%} of the time with DP, and "
+        f"The clearest loss is for {named}: with DP the model {does.format(f'{cost.score.value:.1%}')}, against "
         f"{cost.no_dp_score.value:.1%} without."
     )
 

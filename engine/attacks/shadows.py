@@ -1,10 +1,22 @@
 """The models that an attack reads."""
 
 from collections.abc import Iterator
+from typing import Generic
 
-from epsilon_lab.engine.jobs.task import Results
-from epsilon_lab.engine.training.experiment import Experiment, TrainModel
+from pydantic import field_validator
+
+from epsilon_lab.engine.jobs.task import R, Results
+from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
+
+
+class AttackTask(ExperimentTask[R], Generic[R]):
+    """Asked about a model that trains on too many of the people, it attacks the largest that can be."""
+
+    @field_validator("experiment")
+    @classmethod
+    def _attackable(cls, experiment: Experiment) -> Experiment:
+        return experiment.attacked
 
 
 def models(experiment: Experiment, shadows: int) -> list[TrainModel]:

@@ -10,7 +10,7 @@ from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import NOT_ASKED_FOR, assess
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Leakage, Scores
-from epsilon_lab.engine.attacks.shadows import models, reading_seconds, shadow_outputs
+from epsilon_lab.engine.attacks.shadows import AttackTask, models, reading_seconds, shadow_outputs
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 
@@ -27,18 +27,19 @@ def _known(name: str) -> str:
 AttackName = Annotated[str, AfterValidator(_known)]
 
 
-class QuickAttack(ExperimentTask[Leakage]):
+class QuickAttack(AttackTask[Leakage]):
     """The k-means estimate, which needs no shadows."""
 
     method_version = 2
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return models(self.experiment, 0)
+        return [*models(self.experiment, 0), *self.experiment.calibrations]
 
     def run(self, results: Results) -> Leakage:
         target = results[TrainModel(experiment=self.experiment)]
-        return assess(target, self.experiment.data.classes, ["kmeans"], extent="quick")
+        ceiling = self.experiment.ceiling(results)
+        return assess(target, self.experiment.data.classes, ["kmeans"], extent="quick", ceiling=ceiling)
 
     def seconds(self) -> float:
         return reading_seconds(self.experiment, 8)
@@ -64,7 +65,7 @@ class ReferenceScores(ExperimentTask[Scores]):
         return reading_seconds(self.experiment, self.shadows + 1) + ATTACKS[self.attack].seconds
 
 
-class FullAttack(ExperimentTask[Leakage]):
+class FullAttack(AttackTask[Leakage]):
     """`shadows` does not count the validation shadow."""
 
     shadows: int = Field(default=DEFAULT_SHADOWS, ge=1, le=MOST_SHADOWS)
@@ -75,7 +76,8 @@ class FullAttack(ExperimentTask[Leakage]):
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         scoring = [task for name in self.runnable for task in self._scoring(name)]
-        return [*models(self.experiment, self.shadows + 1 if self._validated else 0), *scoring]
+        trained = models(self.experiment, self.shadows + 1 if self._validated else 0)
+        return [*self.experiment.calibrations, *trained, *scoring]
 
     def run(self, results: Results) -> Leakage:
         target, *_, validation = models(self.experiment, self.shadows + 1)
@@ -85,6 +87,7 @@ class FullAttack(ExperimentTask[Leakage]):
             self.runnable,
             self.scores(results),
             extent="full" if self.shadows >= FEWEST_SHADOWS and set(self.attacks) == set(ATTACKS) else "partial",
+            ceiling=self.experiment.ceiling(results),
             shadows=self.shadows,
             validation=results[validation] if self._validated else None,
             not_run={name: why for name in ATTACKS if (why := self._why_not(name))},

@@ -1,6 +1,7 @@
 """The commands that recommend an epsilon and write the report."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,6 +19,7 @@ from epsilon_lab.engine.cli.common import (
     table,
     wait,
 )
+from epsilon_lab.engine.cli.findings import data_fields
 from epsilon_lab.engine.cli.limit import Groups
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
@@ -30,20 +32,47 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_MAX_ADVANTAGE = Option(help="The most leakage you accept: an advantage, such as 0.05 for 5 points.")
-_MIN_UTILITY = Option(help="The least share of the no-DP model's gain over guessing to keep, such as 0.9.")
 Shadows = Annotated[int, Option(help="Shadow models for the full attack.")]
 Accept = Annotated[
     Literal["proven", "observed"], Option(help="With observed, a leakage limit may be met by our attacks alone.")
 ]
 
 
+@dataclass
+class LimitOptions:
+    max_advantage: Annotated[
+        float | None, Option(help="The most leakage you accept: an advantage, such as 0.05 for 5 points.")
+    ] = None
+    min_utility: Annotated[
+        float | None, Option(help="The least share of the no-DP model's gain over guessing to keep, such as 0.9.")
+    ] = None
+    min_auc: Annotated[float | None, Option(help="In its place, the least AUC, such as 0.85.")] = None
+    min_accuracy: Annotated[float | None, Option(help="In its place, the least accuracy.")] = None
+
+    def limits(self, options: ExperimentOptions) -> "Limits":
+        from epsilon_lab.engine.decision.results import Limits
+
+        if options.training.epsilon:
+            raise InputError("With limits the search chooses epsilon: leave out --epsilon.")
+        for name, value in vars(self).items():
+            if value is not None and not 0 <= value <= 1:
+                option = f"--{name.replace('_', '-')}"
+                raise InputError(f"{option} cannot be {value:g}: it is a fraction from 0 to 1, so 5% is 0.05.")
+        least = {"kept": self.min_utility, "auc": self.min_auc, "accuracy": self.min_accuracy}
+        given = [on for on, value in least.items() if value is not None]
+        if self.max_advantage is None or not given:
+            missing = "--min-utility" if self.max_advantage is not None else "--max-advantage"
+            raise InputError(f"{missing} is missing: a search needs a limit on leakage and one on accuracy.")
+        if len(given) > 1:
+            raise InputError("Give only one of --min-utility, --min-auc and --min-accuracy.")
+        return Limits.from_user(max_advantage=self.max_advantage, min_utility=least[given[0]], on=given[0])
+
+
 @commands.command()
 @grouped
 def recommend(
     options: ExperimentOptions,
-    max_advantage: Annotated[float, _MAX_ADVANTAGE],
-    min_utility: Annotated[float, _MIN_UTILITY],
+    wanted: LimitOptions,
     accept: Accept = "proven",
     group: Groups = None,
     shadows: Shadows = 20,
@@ -54,21 +83,20 @@ def recommend(
     from epsilon_lab.engine.decision.search import Recommend
     from epsilon_lab.engine.decision.words import reason
 
-    limits = _limits(options, max_advantage, min_utility)
+    limits = wanted.limits(options)
     with open_lab(workers, trains=True) as lab:
         search = Recommend.of(options.experiment(lab), limits, shadows, group or ())
         found = compute(lab, search, "Searching").accepting(accept)
     fields = {"epsilon": found.epsilon, "reason": reason(found, search.experiment), **dict(found)}
-    emit(as_json, {**fields, "data": search.experiment.data.about}, _summary(search, found))
+    emit(as_json, fields | data_fields(search.experiment), _summary(search, found))
 
 
 @commands.command()
 @grouped
 def report(
     options: ExperimentOptions,
+    wanted: LimitOptions,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it: as JSON if it ends in .json, else HTML.")],
-    max_advantage: Annotated[float | None, _MAX_ADVANTAGE] = None,
-    min_utility: Annotated[float | None, _MIN_UTILITY] = None,
     purpose: Annotated[str, Option(help="What the model is for.")] = "",
     reviewer: Annotated[str, Option(help="Who signs the report.")] = "",
     accept: Accept = "proven",
@@ -82,7 +110,7 @@ def report(
     from epsilon_lab.engine.report.content import SignOff
     from epsilon_lab.engine.report.rendering import to_html, to_json
 
-    limits = None if max_advantage is None and min_utility is None else _limits(options, max_advantage, min_utility)
+    limits = wanted.limits(options) if wanted != LimitOptions() else None
     sign_off, out = SignOff.typed(purpose, reviewer), out.expanduser()
     check_destination(out, Path(options.rows.data).expanduser())
     with open_lab(workers, trains=True) as lab:
@@ -103,19 +131,6 @@ def _how_to_accept(outcome: str | None) -> list[str]:
     return ["To take it without proof, add --accept observed."] if outcome == "unproven" else []
 
 
-def _limits(options: ExperimentOptions, max_advantage: float | None, min_utility: float | None) -> "Limits":
-    from epsilon_lab.engine.decision.results import Limits
-
-    if options.training.epsilon:
-        raise InputError("With limits the search chooses epsilon: leave out --epsilon.")
-    for option, value in (("--max-advantage", max_advantage), ("--min-utility", min_utility)):
-        if value is None:
-            raise InputError(f"{option} is missing: give both limits, or neither.")
-        if not 0 <= value <= 1:
-            raise InputError(f"{option} cannot be {value:g}: it is a fraction from 0 to 1, so 5% is 0.05.")
-    return Limits.from_user(max_advantage=max_advantage, min_utility=min_utility)
-
-
 def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
     from epsilon_lab.engine.decision import words
     from epsilon_lab.engine.decision.runs import differences
@@ -127,12 +142,12 @@ def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
     yield from _how_to_accept(found.outcome)
     yield from ("", setting(start), *start.data.about.notes, "")
     yield from table(
-        ("Epsilon", "Role", "Kept", "Ceiling", "Advantage, points", "Other changes"),
+        ("Epsilon", "Role", words.FIGURE_TITLES[found.limits.on], "Ceiling", "Advantage, points", "Other changes"),
         (
             (
                 f"{trial.epsilon:g}",
                 words.STAGE_TITLES[trial.stage],
-                percent_range(trial.utility.kept),
+                percent_range(trial.figure),
                 ceiling_points(trial.budget.advantage_ceiling),
                 points_range(trial.advantage) if trial.advantage else "-",
                 ", ".join(differences(search.experiment_of(trial), start)),

@@ -16,16 +16,25 @@ def leakage_fields(leakage: "Leakage") -> dict[str, Any]:
     return {**dict(leakage.without_curves()), "too_few_rows": leakage.too_few_rows}
 
 
-def findings_fields(found: "Findings") -> dict[str, Any]:
-    assert found.utility and found.leakage
-    data, recipe, budget = found.experiment.data, found.experiment.recipe, found.budget
+def data_fields(experiment: "Experiment") -> dict[str, Any]:
+    data = experiment.data
     return {
         "data": data.about,
         "fingerprint": data.fingerprint,
         "rows": data.rows,
         "people": data.people,
+        "person": data.about.person_column,
+        "inputs": data.about.inputs,
         "classes": data.classes,
-        "train_size": recipe.train_size,
+        "train_size": experiment.recipe.train_size,
+    }
+
+
+def findings_fields(found: "Findings") -> dict[str, Any]:
+    assert found.utility and found.leakage
+    recipe, budget = found.experiment.recipe, found.budget
+    return {
+        **data_fields(found.experiment),
         "settings": recipe,
         "epsilon": found.epsilon,
         **{
@@ -49,8 +58,11 @@ def findings_summary(found: "Findings") -> Iterator[str]:
         f"Accuracy: {percent_range(utility.accuracy)}; well trained without DP {utility.no_dp_accuracy.value:.1%}; "
         f"always naming the commonest class {utility.majority_accuracy:.1%}"
     )
-    if utility.auc:
-        yield f"AUC: {utility.auc.value:.3f}; balanced accuracy {utility.balanced_accuracy:.1%}"
+    if utility.auc and utility.no_dp_auc:
+        yield f"AUC: {utility.auc.value:.3f}; without DP {utility.no_dp_auc.value:.3f}"
+        yield f"Balanced accuracy: {utility.balanced_accuracy:.1%}"
+    if found.budget:
+        yield f"Gain over guessing kept: {percent_range(utility.kept)}"
     yield from ("", *leakage_summary(found.leakage))
 
 

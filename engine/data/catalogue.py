@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from epsilon_lab.engine.data import published
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.downloads import Published
+from epsilon_lab.engine.data.features import original
 from epsilon_lab.engine.data.images import CIFAR, Cifar
 from epsilon_lab.engine.data.purchase import SimulatePurchase
 from epsilon_lab.engine.jobs.task import Task
@@ -47,3 +48,7 @@ CATALOGUE: dict[str, Entry] = {
     "cifar10": Entry("CIFAR-10", lambda version: Cifar(classes=10, version=version), (CIFAR[10],), images=True),
     "cifar100": Entry("CIFAR-100", lambda version: Cifar(classes=100, version=version), (CIFAR[100],), images=True),
 }
+
+
+def is_catalogued(source: Task[Dataset]) -> bool:
+    return any(entry.source == original(source) for entry in CATALOGUE.values())

@@ -3,7 +3,6 @@
 from epsilon_lab.engine.decision.results import Basis, Limits, MoreRows, Trial
 from epsilon_lab.engine.decision.trials import Trials
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
 
 _SMALLEST_GROWTH = 1.25
 _LARGEST_GROWTH_TRIED = 10
@@ -27,7 +26,7 @@ def more_rows(experiment: Experiment, limits: Limits, trials: Trials, *, lucky_b
     if growth is None or goal <= 0:
         return None
     wanted = _round_up(size * max(growth, _SMALLEST_GROWTH) / classes) * classes
-    spare = min(experiment.data.units // SHARES_OF_DATA[experiment.settings.design], _LARGEST_GROWTH_TRIED * size)
+    spare = min(experiment.data.units, _LARGEST_GROWTH_TRIED * size)
 
     def answer(basis: Basis, train_size: int, kept: float, run: Experiment = experiment) -> MoreRows:
         epsilon = trials.seen[run].epsilon
@@ -38,7 +37,7 @@ def more_rows(experiment: Experiment, limits: Limits, trials: Trials, *, lucky_b
     if spare >= _SMALLEST_GROWTH * size:
         for larger in sorted({min(wanted, spare), min(2 * wanted, spare), spare}):
             # The ceiling moves a little with the size. This is the run that a search on that many rows ends with.
-            if (run := trials.largest_proven(experiment.vary(train_size=larger), limits)) is None:
+            if (run := trials.largest_proven(experiment.vary(train_size=larger))) is None:
                 return None
             kept = trials.train([run], "more rows")[0].least_kept
             if limits.enough(kept):
@@ -58,7 +57,7 @@ def _growth(trial: Trial, noise: float, goal: float) -> float | None:
     The noise in a gradient is the multiplier over the batch size, so more rows make up for it in proportion. The
     interval narrows with their square root.
     """
-    kept = trial.utility.kept
+    kept = trial.figure
     if kept is None or kept.value <= goal:
         return None
     return max(noise / trial.budget.noise_multiplier, ((kept.value - kept.low) / (kept.value - goal)) ** 2)

@@ -24,16 +24,24 @@ Outcome = Literal[
 ]
 
 
+# What the accuracy limit is on: the share kept of the gain over guessing, or the figure itself.
+LimitOn = Literal["kept", "auc", "accuracy"]
+
+
 class Limits(Record):
     max_advantage: float = Field(title="The leakage limit", ge=0, le=1, allow_inf_nan=False)
     min_utility: float = Field(title="The accuracy limit", ge=0, le=1, allow_inf_nan=False)
+    on: LimitOn = "kept"
+
+    def figure(self, utility: Utility) -> Interval | None:
+        """What is held against the accuracy limit. A model that may only be guessing has none."""
+        if self.on == "kept":
+            return utility.kept
+        return getattr(utility, self.on) if utility.kept and utility.kept.low > 0 else None
 
     def enough(self, share: float) -> bool:
         """A share of 0 marks a model no better than guessing, which meets no limit."""
         return share > 0 and share >= self.min_utility
-
-    def useful(self, kept: Interval | None) -> bool:
-        return kept is not None and self.enough(kept.low)
 
     def proven(self, budget: Budget) -> bool:
         return judge(self.max_advantage, None, budget.advantage_ceiling).passed
@@ -49,6 +57,7 @@ class Trial(Record):
     settings: Settings
     budget: Budget
     utility: Utility
+    figure: Interval | None  # Of `utility`, what the accuracy limit is on.
     advantage: Interval | None = None  # The full attack's headline, where the search needed one.
 
     @property
@@ -58,7 +67,7 @@ class Trial(Record):
 
     @property
     def least_kept(self) -> float:
-        return self.utility.kept.low if self.utility.kept else 0.0
+        return self.figure.low if self.figure else 0.0
 
 
 class Confirmation(Record):

@@ -30,7 +30,7 @@ def findings_with(lab: Lab, experiment: Experiment, attack: FullAttack | None) -
 
 def differences(experiment: Experiment, reference: Experiment) -> list[str]:
     """How its settings, other than epsilon, differ from the reference's."""
-    own, other = experiment.settings, reference.settings
+    own, other = (each.settings.replace(train_size=each.recipe.train_size) for each in (experiment, reference))
     unused = {"epsilon"} if own.epsilon else {"epsilon", "clip", "delta", "microbatches"}
     found = [_described(name, value) for name, value in own if name not in unused and value != getattr(other, name)]
     if experiment.data.fingerprint != reference.data.fingerprint and not own.family.images:

@@ -13,12 +13,14 @@ from epsilon_lab.engine.attacks.details import GroupingTask, chosen_groups
 from epsilon_lab.engine.attacks.limits import judge
 from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
+from epsilon_lab.engine.data.catalogue import is_catalogued
 from epsilon_lab.engine.decision.more_rows import more_rows
 from epsilon_lab.engine.decision.results import Confirmation, Limits, Outcome, Recommendation, Trial
 from epsilon_lab.engine.decision.trials import EPSILONS, Trials, first_epsilon, fresh_runs
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import MissingResultError, Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
+from epsilon_lab.engine.training.utility import has_auc, measure_for
 
 # Each attempt to confirm is one more chance to pass by luck, so there are few, and the last ones skip ahead.
 _SKIPS_AFTER_FAILURE = (0, 0, 0, 0, 0, 1, 3, 0)
@@ -41,7 +43,12 @@ class Recommend(GroupingTask[Recommendation]):
         """The experiment's own epsilon has no say, so it must not split the cache."""
         if not experiment.family.private:
             raise InputError("This model cannot be trained with DP: choose the neural network or the linear model.")
-        groups = chosen_groups(experiment.data, groups)
+        data, groups = experiment.data, chosen_groups(experiment.data, groups)
+        if limits.on == "auc" and not has_auc(measure_for(data.class_counts), data.classes):
+            raise InputError("A limit on AUC needs two classes, or one that holds most rows. Set it on accuracy.")
+        if experiment.settings.train_size is None and not is_catalogued(data.source):
+            # A user will train on everyone, and more people need a smaller epsilon.
+            experiment = experiment.vary(train_size=data.units)
         return cls.from_user(experiment=experiment.vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups)
 
     @property
@@ -52,13 +59,13 @@ class Recommend(GroupingTask[Recommendation]):
         return self.so_far(results).asked
 
     def so_far(self, results: Results) -> Trials:
-        trials = Trials(results, self.shadows, self.groups)
+        trials = Trials(results, self.limits, self.shadows, self.groups)
         with suppress(MissingResultError):
             _Search(self.experiment, self.limits, trials).run()
         return trials
 
     def run(self, results: Results) -> Recommendation:
-        return _Search(self.experiment, self.limits, Trials(results, self.shadows, self.groups)).run()
+        return _Search(self.experiment, self.limits, Trials(results, self.limits, self.shadows, self.groups)).run()
 
     def seconds_unforeseen(self, results: Results) -> float:
         models_left = max(_USUAL_MODELS - len(self.so_far(results).seen), _FEWEST_MODELS_LEFT)
@@ -101,10 +108,10 @@ class _Search:
     def _useful_or_hopeless(self, epsilons: Sequence[float]) -> list[bool]:
         """If the model without DP has learnt nothing, there is nothing to keep at any epsilon."""
         found = self._trials.train([self._start.vary(epsilon=each) for each in epsilons])
-        return [each.utility.kept is None or self._limits.useful(each.utility.kept) for each in found]
+        return [each.utility.kept is None or self._limits.enough(each.least_kept) for each in found]
 
     def _useful(self, experiment: Experiment) -> bool:
-        return self._limits.useful(self._trials.train([experiment])[0].utility.kept)
+        return self._limits.enough(self._trials.train([experiment])[0].least_kept)
 
     def _best(self) -> Trial:
         return max(self._trials.seen.values(), key=lambda trial: trial.least_kept)
@@ -140,7 +147,7 @@ class _Search:
 
         Every remedy is measured there, so trying it before giving up is what makes them work when followed.
         """
-        largest = self._trials.largest_proven(self._start, self._limits)
+        largest = self._trials.largest_proven(self._start)
         if not (largest and self._useful(largest)):
             return None
         check = self._trials.confirm(largest, self._limits)
@@ -160,7 +167,7 @@ class _Search:
         return self._no_fit("leaks", fresh, leakage=leakage)
 
     def _no_fit(self, outcome: Outcome, evidence: Trial, **more: Any) -> Recommendation:
-        if (largest := self._trials.largest_proven(self._start, self._limits)) is None:
+        if (largest := self._trials.largest_proven(self._start)) is None:
             return self._result(outcome, evidence, **more)
         [trial] = self._trials.train([largest])
         rows = more_rows(largest, self._limits, self._trials, lucky_below=evidence.epsilon if self._checks else 0)

@@ -45,8 +45,8 @@ def fresh_runs(experiment: Experiment, offsets: Sequence[int] = _FRESH_SEEDS[0])
 class Trials:
     """Remembers every task it was asked for and every model it saw. Raises `MissingResultError` to wait."""
 
-    def __init__(self, results: Results, shadows: int, groups: Sequence[str]) -> None:
-        self._results, self._shadows, self._groups = results, shadows, groups
+    def __init__(self, results: Results, limits: Limits, shadows: int, groups: Sequence[str]) -> None:
+        self._results, self._limits, self._shadows, self._groups = results, limits, shadows, groups
         self.asked: list[Task[Any]] = []
         self.seen: dict[Experiment, Trial] = {}
 
@@ -54,7 +54,8 @@ class Trials:
         new = [each for each in experiments if each not in self.seen]
         found = self._read([task for each in new for task in (_calibration(each), MeasureUtility(experiment=each))])
         for each, budget, utility in zip(new, found[::2], found[1::2], strict=True):
-            self.seen[each] = Trial(stage=stage, settings=each.settings, budget=budget, utility=utility)
+            figure = self._limits.figure(utility)
+            self.seen[each] = Trial(stage=stage, settings=each.settings, budget=budget, utility=utility, figure=figure)
         return [self.seen[each] for each in experiments]
 
     def confirm(self, experiment: Experiment, limits: Limits, stage: Stage = "confirmation") -> Confirmation:
@@ -66,7 +67,7 @@ class Trials:
             if not limits.enough(least):
                 break
         else:
-            shares = [run.utility.kept.value for run in runs if run.utility.kept]
+            shares = [run.figure.value for run in runs if run.figure]
             least = max(min(least, mean(shares) - _DEVIATIONS * stdev(shares)), 0)
         return Confirmation(epsilon=runs[0].epsilon, runs=len(runs), least_kept=least, passed=limits.enough(least))
 
@@ -75,12 +76,12 @@ class Trials:
         self.seen[experiment] = self.seen[experiment].replace(advantage=leakage.headline.advantage)
         return leakage
 
-    def largest_proven(self, experiment: Experiment, limits: Limits) -> Experiment | None:
+    def largest_proven(self, experiment: Experiment) -> Experiment | None:
         """The experiment at the largest epsilon that proves the leakage limit. Trains nothing."""
 
         def unproven(epsilons: Sequence[float]) -> list[bool]:
             budgets = self._read([_calibration(experiment.vary(epsilon=each)) for each in epsilons])
-            return [not limits.proven(budget) for budget in budgets]
+            return [not self._limits.proven(budget) for budget in budgets]
 
         too_large = first_epsilon(unproven)
         within = [each for each in EPSILONS if too_large is None or each < too_large]

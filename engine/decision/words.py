@@ -3,10 +3,12 @@
 import math
 
 from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation
+from epsilon_lab.engine.explore.verdict import caught_clause
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, counted
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
 
+FIGURE_TITLES = {"kept": "Gain kept", "auc": "AUC", "accuracy": "Accuracy"}
+_WHOLE = {"kept": f"of the {GAIN} that it has without DP", "auc": "in AUC", "accuracy": "in accuracy"}
 STAGE_TITLES = {"search": "Search", "confirmation": "Fresh run", "more rows": "More rows"}
 
 
@@ -44,6 +46,8 @@ def grounds(found: Recommendation) -> list[str]:
     if found.outcome == "unlearnable":
         return ["There is no accuracy to keep, so the accuracy limit cannot be judged."]
     sentences = [_accuracy_ground(found)]
+    if caught := found.evidence.utility.caught:
+        sentences.insert(0, f"At ε = {found.evidence.epsilon:g} the model {caught_clause(caught, with_dp=True)}.")
     if found.leakage:
         sentences.append(f"{found.leakage.reason} You allow {leakage_limit(found.limits)}.")
     if found.outcome == "observed":
@@ -98,7 +102,7 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
 
 def _accuracy_ground(found: Recommendation) -> str:
     trial, asked = found.evidence, f"you asked for {accuracy_limit(found.limits)}"
-    whole = f"of the {GAIN} that it has without DP"
+    whole = _WHOLE[found.limits.on]
     if not found.confirmations:
         if trial.least_kept == 0:
             return f"No model was clearly better than guessing; {asked}."
@@ -125,9 +129,8 @@ def _rows_remedy(rows: MoreRows, start: Experiment, limits: Limits) -> str:
         return f"Train on more of your data. With {size}, {at} and keeps at least {at_least(rows.kept)}. {in_class}."
     if rows.basis == "too few":
         return f"Collect more data. Even with {size}, {at} but keeps only {at_least(rows.kept)}. {in_class}."
-    total = rows.train_size * SHARES_OF_DATA[start.settings.design]
     short = " No run suggests that more is within reach." if rows.kept < limits.min_utility else ""
     return (
         f"Collect more data. Extrapolated, not measured: with roughly {size}, {at} and may keep "
-        f"{at_least(rows.kept)}. {in_class}, and {total:,} {unit} in all.{short}"
+        f"{at_least(rows.kept)}. {in_class}.{short}"
     )

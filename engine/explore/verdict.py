@@ -5,7 +5,7 @@ from epsilon_lab.engine.attacks.sentences import attack_clause, attacker, unseen
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.phrases import GAIN, at_epsilon, capital, ceiling_points, points
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.utility import Utility
+from epsilon_lab.engine.training.utility import Caught, Utility
 
 # Above this, quoting the ceiling would suggest a protection that is not there.
 _USEFUL_CEILING = 0.95
@@ -25,8 +25,22 @@ def setting(experiment: Experiment) -> str:
     title = data.about.title
     if data.about.simulated and "simulated" not in title.lower():
         title += " (simulated)"
-    used = f"{recipe.train_size:,} of {data.units:,} {data.unit_plural}"
-    return f"{title}, {len(data.classes):,} classes. {experiment.family.title}, trained on {used}."
+    used = f"{'all' if recipe.train_size == data.units else f'{recipe.train_size:,} of'} {data.units:,}"
+    model = f"{experiment.family.title}, trained on {used} {data.unit_plural}."
+    return f"{title}, {len(data.classes):,} classes. {model}{stand_ins(experiment)}"
+
+
+def stand_ins(experiment: Experiment) -> str:
+    """Says so where smaller models are measured in its place."""
+    size, measured, attacked = (
+        each.recipe.train_size for each in (experiment, experiment.measured, experiment.attacked)
+    )
+    if attacked == size:
+        return ""
+    if measured == attacked:
+        return f" Tests need some held out, so they use a model trained on {attacked:,}."
+    accuracy = f"accuracy is measured on a model trained on {measured:,}, and " if measured < size else ""
+    return f" Tests need some held out, so {accuracy}attacks use a model trained on {attacked:,}."
 
 
 def utility_clause(utility: Utility, epsilon: float | None) -> str:
@@ -35,10 +49,21 @@ def utility_clause(utility: Utility, epsilon: float | None) -> str:
         return f"is not clearly better than guessing ({guessing} right)"
     if utility.kept and utility.kept.low == 0:
         return "is not clearly better than guessing"
+    if caught := utility.caught:
+        return caught_clause(caught, with_dp=epsilon is not None)
     if epsilon is None or utility.kept is None:
-        beside = f" (guessing gets {guessing}), with an AUC of {utility.auc.value:.2f}" if utility.auc else ""
+        auc = utility.auc if utility.measure == "auc" else None
+        beside = f" (guessing gets {guessing}), with an AUC of {auc.value:.2f}" if auc else ""
         return f"is right {utility.accuracy.value:.0%} of the time{beside}"
     return f"keeps {utility.kept.value:.0%} of its {GAIN}" if utility.kept.value < 1 else f"keeps all its {GAIN}"
+
+
+def caught_clause(caught: Caught, *, with_dp: bool) -> str:
+    beside = f", against {100 * caught.no_dp_share.value:.0f} without DP" if with_dp else ""
+    return (
+        f"catches {100 * caught.share.value:.0f} of every 100 “{caught.outcome}” cases in the "
+        f"{100 * caught.highest:.2g}% that it ranks highest{beside}"
+    )
 
 
 def leakage_clause(found: Findings) -> str:
@@ -56,7 +81,7 @@ def leakage_clause(found: Findings) -> str:
 def _measured(leakage: Leakage, ceiling: float) -> str:
     advantage = leakage.headline.advantage
     managed = f"{attacker(leakage)} managed {points(advantage.value)}"
-    if advantage.low > ceiling:
+    if leakage.above_ceiling:
         return f"yet {managed}, which contradicts that unless it was rare luck"
     if advantage.value > ceiling:
         return f"{managed}, since results on so few rows vary by chance"

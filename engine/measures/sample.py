@@ -21,6 +21,10 @@ class Sample:
     def reweigh(self, factors: Flags | Floats) -> None:
         self.weights, self._plain = self.weights * factors, False
 
+    def of(self, rows: Flags) -> "Sample":
+        """People weigh equally again, among those who have such rows."""
+        return Sample(int(rows.sum()), among(self.person, rows))
+
     def mean(self, values: Flags | Floats) -> float:
         return float((self.weights * values).sum() / self.weights.sum())
 
@@ -48,6 +52,6 @@ class Sample:
         residuals = values - self.mean(values)
         return self.mean(residuals**2) / self.size(residuals)
 
-    def rate(self, flags: Flags) -> Rate:
+    def rate(self, flags: Flags | Floats) -> Rate:
         share = self.mean(flags)
         return Rate(share, self.size(flags - share))

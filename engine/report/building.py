@@ -16,6 +16,7 @@ from epsilon_lab.engine.decision.runs import differences, findings_with, trained
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import STAGE_TITLES
 from epsilon_lab.engine.explore.findings import Findings
+from epsilon_lab.engine.explore.verdict import stand_ins
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.plan import Budget
@@ -61,7 +62,7 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
     leakage = with_groups(*(lab[task] for task in attack_tasks(run, brief.shadows, brief.groups)))
     budget, canary = run.budget(lab), lab[CanaryAudit(experiment=run)] if run.calibration else None
     reported = Findings(run, budget, utility, None, leakage)
-    said = words.decision(found, brief.start, reported, canary)
+    said = words.decision(found, brief.search.experiment if brief.search else run, reported, canary)
     if lab.gave_imported:
         said.cautions.insert(0, words.IMPORTED)
     return Report(
@@ -79,6 +80,7 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
         ),
         data=_data(run.data),
         training=run.recipe,
+        stand_ins=stand_ins(run).strip(),
         guarantee=_guarantee(run, budget),
         not_covered=words.not_covered(run),
         utility=utility,
@@ -121,22 +123,24 @@ def _guarantee(run: Experiment, budget: Budget | None) -> Guarantee | None:
 
 
 def _tried(lab: Lab, brief: Brief, found: Recommendation | None, reported: Findings) -> tuple[Tried, ...]:
+    start, examined = brief.search.experiment if brief.search else brief.start, reported.experiment
     roles: dict[str, str] = {}
     for trial in found.trials if found else ():
-        run = Experiment(data=brief.start.data, settings=trial.settings)
+        run = Experiment(data=start.data, settings=trial.settings).measured
         roles |= {_model(run): STAGE_TITLES[trial.stage], _model(run.baseline): "Baseline"}
-    examined = reported.experiment
-    roles |= {_model(examined.baseline): "Baseline", _model(examined): words.REPORTED}
-    runs = [findings_with(lab, *run) for run in trained_on(lab, brief.start.data).items()]
+    roles |= {_model(examined.attacked): "Attacked", _model(examined.attacked.baseline): "Baseline"}
+    roles |= {_model(examined.measured.baseline): "Baseline", _model(examined.measured): words.REPORTED}
     # The store may hold an attack on the reported run with more shadows. The report gives one figure for it.
-    runs = [reported if _model(each.experiment) == _model(examined) else each for each in runs]
+    standing_in = {_model(examined.measured), _model(examined.attacked)}
+    runs = [findings_with(lab, *run) for run in trained_on(lab, start.data).items()]
+    runs = [each._replace(attack=reported.attack) if _model(each.experiment) in standing_in else each for each in runs]
     runs.sort(key=lambda each: each.epsilon or float("inf"))
     accuracies = {_model(each.experiment.baseline): each.utility.no_dp_accuracy for each in runs if each.utility}
     return tuple(
         Tried(
             role=roles.get(_model(each.experiment), "Other"),
             epsilon=each.epsilon,
-            differences=tuple(differences(each.experiment, brief.start)),
+            differences=tuple(differences(each.experiment, start.measured)),
             fingerprint=each.experiment.data.fingerprint,
             training=each.experiment.recipe,
             accuracy=each.utility.accuracy if each.utility else accuracies.get(_model(each.experiment)),

@@ -30,7 +30,11 @@ def rerun_command(
     source = original(experiment.data.source)
     options = [*_data_options(source), ("model", experiment.settings.model)]
     options += experiment.settings.model_dump(exclude_defaults=True, exclude={"model", "epsilon"}).items()
-    options += list(limits) if limits else [("epsilon", experiment.settings.epsilon or "none")]
+    if limits:
+        least = "min_utility" if limits.on == "kept" else f"min_{limits.on}"
+        options += [("max_advantage", limits.max_advantage), (least, limits.min_utility)]
+    else:
+        options += [("epsilon", experiment.settings.epsilon or "none")]
     options += [("shadows", shadows)] if shadows != DEFAULT_SHADOWS else []
     options += [("group", groups), ("accept", accept if accept != "proven" else None)]
     words = [word for name, value in options for word in _words(name, value)]

@@ -90,6 +90,7 @@ class Report(Record):
     decision: Decision
     data: Data
     training: Recipe
+    stand_ins: str  # Says so where smaller models were measured in its place.
     guarantee: Guarantee | None
     not_covered: tuple[str, ...]
     utility: Utility

@@ -7,6 +7,7 @@ from typing import Any
 from epsilon_lab.engine import phrases
 from epsilon_lab.engine.attacks import sentences
 from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.decision.words import FIGURE_TITLES
 from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.words import REPORTED
 from epsilon_lab.engine.training.families import FAMILIES
@@ -46,6 +47,7 @@ def _template() -> Any:
     }
     names = {
         "ATTACKS": ATTACKS,
+        "FIGURES": FIGURE_TITLES,
         "GAIN": phrases.GAIN,
         "FAMILIES": FAMILIES,
         "REPORTED": REPORTED,

@@ -43,7 +43,7 @@ class Words(NamedTuple):
 
 def decision(found: Recommendation | None, start: Experiment, run: Findings, canary: CanaryResult | None) -> Words:
     warned = _cautions(found, run, canary)
-    in_doubt = _above_ceiling(run) or bool(canary and canary.exceeds_claim)
+    in_doubt = bool((run.attack and run.attack.above_ceiling) or (canary and canary.exceeds_claim))
     if in_doubt:
         headline = f"Do not rely on ε = {run.epsilon:g}: a check contradicts its guarantee."
         return Words(headline, ["This report recommends nothing."], warned, [], in_doubt)
@@ -56,7 +56,7 @@ def decision(found: Recommendation | None, start: Experiment, run: Findings, can
 def _cautions(found: Recommendation | None, run: Findings, canary: CanaryResult | None) -> list[str]:
     """What a reader of the first page alone must not miss."""
     warned = [canary.verdict] if canary and (canary.exceeds_claim or canary.trace.faint) else []
-    if run.attack and _above_ceiling(run):
+    if run.attack and run.attack.above_ceiling:
         warned.append(
             f"The strongest attack reached {points_range(run.attack.headline.advantage)} points, clearly above the "
             "ceiling. Chance does that in at most one run in 40: repeat the run with another seed."
@@ -68,10 +68,6 @@ def _cautions(found: Recommendation | None, run: Findings, canary: CanaryResult 
     if run.experiment.data.about.simulated:
         warned.append("The data is simulated. These figures say nothing about any real people.")
     return warned
-
-
-def _above_ceiling(run: Findings) -> bool:
-    return bool(run.attack and run.budget and run.attack.headline.advantage.low > run.budget.advantage_ceiling)
 
 
 def unit_of_privacy(data: DataCard) -> str:

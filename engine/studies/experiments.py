@@ -83,7 +83,7 @@ class ExperimentStudy(Study):
 
     @classmethod
     def on(cls, source: Task[Dataset], settings: Settings, *, full: bool = False, shadows: int | None = None) -> Self:
-        for name in settings.model_dump(include=set(cls.varies), exclude_defaults=True):
+        for name in filter(settings.family.takes, settings.model_dump(include=set(cls.varies), exclude_defaults=True)):
             raise InputError(f"{name.capitalize()} cannot be set: the study “{cls.title}” chooses it itself.")
         usual = DEFAULT_SHADOWS if full else cls.quick_shadows
         return cls.from_user(cases=tuple(cls.cases_for(source, settings)), full=full, shadows=shadows or usual)
@@ -171,9 +171,8 @@ class ExperimentStudy(Study):
         return self._runs_on([results.get(Describe(source=case.source)) for case in self.cases])
 
     def _runs_on(self, cards: Sequence[DataCard | None]) -> list[Run]:
-        bases = [
-            Experiment(data=card, settings=case.settings) for card, case in zip(cards, self.cases, strict=True) if card
-        ]
+        pairs = zip(cards, self.cases, strict=True)
+        bases = [Experiment(data=card, settings=case.settings).attacked for card, case in pairs if card]
         return list(self.runs(bases)) if len(bases) == len(cards) else []
 
     @staticmethod

@@ -9,7 +9,7 @@ from epsilon_lab.engine.attacks.shadows import models
 from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.records import Record
-from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask
+from epsilon_lab.engine.training.experiment import ExperimentTask
 from epsilon_lab.engine.training.utility import MeasureUtility, Utility
 
 
@@ -32,11 +32,6 @@ class Measurement(Record):
     shokri: AttackResult | None = None
     model_seconds: float = 0.0  # To train one model: the median, since the first also pays for compiling.
     searches: Searches | None = None
-
-
-def ceiling_of(experiment: Experiment, results: Results) -> float | None:
-    budget = experiment.budget(results)
-    return budget and budget.advantage_ceiling
 
 
 def brief(attack: AttackResult | None) -> AttackResult | None:
@@ -62,7 +57,7 @@ class Measure(ExperimentTask[Measurement]):
         leakage = results[self._attack()]
         return Measurement(
             utility=results[MeasureUtility(experiment=self.experiment)],
-            ceiling=ceiling_of(self.experiment, results),
+            ceiling=self.experiment.ceiling(results),
             # The worst of all attacks in each class would favour small classes, where luck is greater.
             attack=leakage.attacks[leakage.headline.name].without_curves()
             if self.per_class

@@ -10,7 +10,7 @@ from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.dataset import About, Dataset, Describe
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.measures.logits import probabilities
-from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief, ceiling_of
+from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import fit, outputs_of, split_for
@@ -92,8 +92,10 @@ class AttackWithoutData(ExperimentTask[Measurement]):
         leakage = attack_with_shadows(made.target, shadows, made.classes) if shadows else None
         baseline = results[TrainModel(experiment=self.experiment.baseline)]
         return Measurement(
-            utility=measure_utility(made.target, baseline, measure_for(self.experiment.data.class_counts)),
-            ceiling=ceiling_of(self.experiment, results),
+            utility=measure_utility(
+                made.target, baseline, measure_for(self.experiment.data.class_counts), made.classes
+            ),
+            ceiling=self.experiment.ceiling(results),
             attack=brief(leakage.headline if leakage else None),
             leak_detected=bool(leakage and leakage.leak_detected),
             shokri=brief(results[self._informed()].headline),

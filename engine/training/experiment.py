@@ -17,7 +17,7 @@ from epsilon_lab.engine.training.family import Family, training_rows
 from epsilon_lab.engine.training.fitted import FittedModel
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import statistics_releases, train_and_predict
-from epsilon_lab.engine.training.recipes import Recipe
+from epsilon_lab.engine.training.recipes import SHARES_OF_DATA, Recipe, fewest_held_out
 from epsilon_lab.engine.training.settings import Settings
 
 
@@ -62,11 +62,29 @@ class Experiment(Record):
     def budget(self, results: Results) -> Budget | None:
         return self.calibration and results[self.calibration]
 
+    def ceiling(self, results: Results) -> float | None:
+        """On the advantage of any attack. None without DP."""
+        budget = self.budget(results)
+        return budget and budget.advantage_ceiling
+
     @property
     def baseline(self) -> "Experiment":
         """The same model on the same rows, trained well and without DP: what "kept" is measured against."""
         same = self.settings.model_dump(include={"model", "hidden", "train_size", "balance", "design", "seed"})
         return Experiment(data=self.data, settings=Settings(epsilon=None, **same))
+
+    @property
+    def measured(self) -> "Experiment":
+        """What stands in for it when accuracy is measured: itself, unless it leaves too few people to hold out."""
+        return self._on_at_most(self.data.units - fewest_held_out(self.data))
+
+    @property
+    def attacked(self) -> "Experiment":
+        """The same for attacks, which need as many non-members as members, and people for the shadow models."""
+        return self._on_at_most(self.data.units // SHARES_OF_DATA[self.settings.design])
+
+    def _on_at_most(self, people: int) -> "Experiment":
+        return self.vary(train_size=people) if (self.settings.train_size or 0) > people else self
 
     def vary(self, **changes: Any) -> "Experiment":
         return Experiment(data=self.data, settings=self.settings.replace(**changes))

@@ -12,6 +12,7 @@ from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.setting_fields import Design, RecipeName, SettingFields
 
 DEFAULT_TRAIN_SIZE = 10_000
+_HELD_OUT, _HELD_OUT_OF_RARER_CLASSES, _FEWEST_HELD_OUT = 10_000, 2000, 1000
 SHARES_OF_DATA: dict[Design, int] = {"paired": 2, "disjoint": 4}
 
 # Of a family that takes no steps it is 0, and null in JSON.
@@ -84,12 +85,16 @@ def _train_size(settings: SettingFields, data: DataCard) -> int:
             f"The data has only {data.units} {unit}. The {settings.design} design needs at least "
             f"{shares * FEWEST_TRAINING_ROWS}: add more."
         )
-    if (settings.train_size or 0) > most:
-        raise InputError(
-            f"Training size cannot be {settings.train_size:,}: the {settings.design} design needs {shares} times as "
-            f"many {unit}, and the data has {data.units:,}. Use at most {most:,}."
-        )
+    if (settings.train_size or 0) > data.units:
+        raise InputError(f"Training size cannot be {settings.train_size:,}: the data has {data.units:,} {unit}.")
     return settings.train_size or min(DEFAULT_TRAIN_SIZE, most)
+
+
+def fewest_held_out(data: DataCard) -> int:
+    """Enough people to measure accuracy, or the ranking of a rare outcome, to about a point, if a fifth is enough."""
+    outside_commonest = max(1 - max(data.class_counts) / data.rows, 1 / data.rows)
+    wanted = max(_HELD_OUT, round(_HELD_OUT_OF_RARER_CLASSES / outside_commonest))
+    return min(max(min(wanted, data.units // 5), _FEWEST_HELD_OUT), data.units - data.units // 2)
 
 
 def _privacy(settings: SettingFields, size: int) -> Privacy | None:

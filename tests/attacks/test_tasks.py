@@ -11,7 +11,7 @@ from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack, ReferenceS
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import findings
-from epsilon_lab.engine.explore.verdict import verdict
+from epsilon_lab.engine.explore.verdict import setting, verdict
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.training.experiment import TrainModel
 from epsilon_lab.ui.tradeoff import leakage_figure, tradeoff_rows
@@ -69,6 +69,13 @@ def test_too_few_shadows_leave_attacks_out_and_say_why(lab, leaky):
     assert set(ATTACKS) - set(scattered.runnable) == {"combined"}
     with pytest.raises(InputError, match="Shadows cannot be 0"):
         stages(leaky, 0)
+
+
+def test_a_model_on_everyone_is_attacked_and_measured_through_smaller_ones(lab, leaky):
+    whole = leaky.vary(train_size=600)
+    assert lab.compute(QuickAttack(experiment=whole)).members == 300
+    assert FullAttack(experiment=whole.vary(design="disjoint")).experiment.recipe.train_size == 150
+    assert setting(whole).endswith("they use a model trained on 300.")
 
 
 def test_one_shadow_passes_no_limit(lab, leaky):

@@ -10,6 +10,7 @@ from epsilon_lab.engine.demo.imports import WithImports, imported_key
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
+from epsilon_lab.engine.report import building
 from epsilon_lab.engine.report.building import Brief, build_report
 from epsilon_lab.engine.report.content import SignOff
 from epsilon_lab.engine.training.experiment import Experiment
@@ -64,6 +65,9 @@ def test_a_report_with_limits_holds_the_recommendation_and_reruns(call, command,
     assert report["utility"] == found["evidence"]["utility"]
     assert report["guarantee"]["budget"]["epsilon_spent"] <= report["canary"]["claimed_epsilon"] <= found["epsilon"]
     assert report["data"]["unit_of_privacy"].startswith("One person")
+    assert (found["train_size"], report["guarantee"]["budget"]["schedule"]["people"]) == (800, 800)
+    assert (found["person"], found["inputs"], report["leakage"]["people"]) == ("patient", ["dose", "ward"], 800)
+    assert "a model trained on 400" in report["stand_ins"]
     assert len(report["leakage"]["attacks"]) == len(report["assumptions"]) == 6
 
     searched = [run for run in report["tried"] if run["role"] in ("Search", "Fresh run", "Reported")]
@@ -97,6 +101,7 @@ def test_a_report_without_limits_or_dp_claims_nothing_and_reruns(call, command, 
         ("recommend digits --max-advantage 0.1 --min-utility nan", "--min-utility cannot be nan"),
         ("recommend digits --max-advantage 0.1 --min-utility 0.9 --epsilon 1", "leave out --epsilon"),
         ("report digits --max-advantage 0.1 --out r.html", "--min-utility is missing"),
+        ("recommend digits --max-advantage 0.1 --min-utility 0.9 --min-auc 0.9", "only one of"),
         ("report digits --out nowhere/r.html", "a folder that exists"),
         ("report rows.csv --out ./rows.csv", "would overwrite the data"),
         ("report digits --out r.html --reviewer " + "x" * 121, "Shorten it to 120"),
@@ -111,7 +116,7 @@ def test_bad_input_is_refused_before_any_work(tmp_path, monkeypatch, arguments, 
 
 
 def test_a_report_in_doubt_gives_no_epsilon_and_status_3(call, tmp_path, monkeypatch, spreadsheet):
-    monkeypatch.setattr("epsilon_lab.engine.report.words._above_ceiling", lambda run: True)
+    monkeypatch.setattr(building, "with_groups", lambda leakage: leakage.replace(above_ceiling=True))
     out, limits = tmp_path / "r.json", ("--max-advantage", "0.5", "--min-utility", "0.7")
     assert app(["report", str(spreadsheet), *TABLE, *QUICK, *limits, "--out", str(out)], standalone_mode=False) == 3
     decision = json.loads(out.read_text())["decision"]

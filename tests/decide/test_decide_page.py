@@ -43,7 +43,7 @@ def test_from_a_spreadsheet_and_limits_to_an_opened_report(page, command, spread
     html, fields = download(page, "Download the report", tmp_path), download(page, "The same as JSON", tmp_path)
     report = json.loads(fields.read_text())
     epsilon = f"{report['decision']['epsilon']:g}"
-    assert report["decision"]["limits"] == {"max_advantage": 0.3, "min_utility": 0.7}
+    assert report["decision"]["limits"] == {"max_advantage": 0.3, "min_utility": 0.7, "on": "kept"}
     assert (report["purpose"], report["decision"]["headline"]) == (PURPOSE, headline)
 
     opened, requests = page.context.new_page(), []

@@ -12,7 +12,7 @@ from support.scripted_search import Script, leakage
 def words(*, advantage=0.0, canary_epsilon=0.0, exposed=()):
     script = Script()
     found = script.search(0.1, 0.9)
-    attack = leakage(advantage, exposed)
+    attack = leakage(advantage, exposed, above_ceiling=advantage > 0.08)
     run = Findings(script.task.experiment_of(found.evidence), found.evidence.budget, None, None, attack)
     canary = CanaryResult(
         claimed_epsilon=found.epsilon,

@@ -16,6 +16,7 @@ from epsilon_lab.engine.decision.trials import EPSILONS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Settings
+from support.made_up_data import Blobs
 from support.scripted_search import Script, card, rising
 
 
@@ -26,6 +27,27 @@ def test_a_limit_within_the_ceiling_is_proven_without_any_attack():
     assert len(found.trials) <= 20
     assert (found.evidence.stage, found.evidence.epsilon) == ("confirmation", 0.7)
     assert found.evidence.settings.seed != found.settings.seed == 0
+
+
+def test_a_users_table_is_decided_for_everyone_and_measured_on_as_many_as_can_be():
+    script, own = Script(advantage=0.015), card(100_000).replace(source=Blobs())
+    found = script.search(0.005, 0.9, data=own)
+    assert (found.evidence.settings.train_size, found.evidence.epsilon) == (100_000, 0.07)
+    sizes = {
+        (type(task).__name__, task.experiment.recipe.train_size) for task in script.made if hasattr(task, "experiment")
+    }
+    assert sizes == {("MeasureUtility", 90_000), ("FullAttack", 50_000)}
+    assert {trial.budget.schedule.people for trial in found.trials} == {100_000}
+    assert script.search(1, 0.9, data=own, train_size=10_000).epsilon == script.search(1, 0.9, 100_000).epsilon == 0.7
+
+
+def test_the_limit_can_be_on_accuracy_itself():
+    script = Script()
+    assert script.search(1, 0.84, on="accuracy").epsilon == 1
+    assert "in accuracy; you asked for 84%" in script.reason
+    assert Script(lambda run: 0.0).search(1, 0.05, on="accuracy").outcome == "inaccurate"
+    with pytest.raises(InputError, match="AUC needs two classes"):
+        script.search(1, 0.9, on="auc")
 
 
 def test_accuracy_is_judged_on_the_lower_end():

@@ -11,7 +11,7 @@ from support.scripted_search import card
 
 def said(members_sure, others_sure, each=10):
     odds = 5.0 * np.append(np.arange(each) < members_sure, np.arange(each) < others_sure)
-    leakage = assess(from_odds(odds, np.arange(2 * each) < each), "ab", ["kmeans"], extent="quick")
+    leakage = assess(from_odds(odds, np.arange(2 * each) < each), "ab", ["kmeans"], extent="quick", ceiling=0.105)
     return verdict(
         Findings(Experiment(data=card(100)), Budget.model_construct(advantage_ceiling=0.105), None, leakage, None)
     )

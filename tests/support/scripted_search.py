@@ -29,10 +29,10 @@ def rising(run):
     return signal / (signal + 0.06) - 0.3 * (run.settings.recipe == "classic" and signal > 0.1)
 
 
-def leakage(advantage, exposed=()):
+def leakage(advantage, exposed=(), above_ceiling=False):
     headline = AttackResult.model_construct(advantage=around(advantage), exposed_classes=exposed)
     found = {"extent": "full", "leak_detected": advantage > 0.01, "smallest_visible_leak": 0.02, "hot_spots": ()}
-    return Leakage.model_construct(headline=headline, **found)
+    return Leakage.model_construct(headline=headline, above_ceiling=above_ceiling, **found)
 
 
 class Script(InMemory):
@@ -57,11 +57,18 @@ class Script(InMemory):
         rates = dict.fromkeys(("train_accuracy", "majority_accuracy", "balanced_accuracy"), 0.5)
         kept = None if kept is None else around(kept, self.half)
         return Utility(
-            accuracy=around(0.8), no_dp_accuracy=around(0.9), auc=None, measure="accuracy", kept=kept, **rates
+            accuracy=around(0.1 + 0.8 * kept.value if kept else 0.1),
+            no_dp_accuracy=around(0.9),
+            measure="accuracy",
+            kept=kept,
+            **dict.fromkeys(("auc", "no_dp_auc", "caught")),
+            **rates,
         )
 
-    def search(self, max_advantage, min_utility, rows=20_000, groups=(), accept="proven", data=None, **settings):
-        limits = Limits(max_advantage=max_advantage, min_utility=min_utility)
+    def search(
+        self, max_advantage, min_utility, rows=20_000, groups=(), accept="proven", data=None, on="kept", **settings
+    ):
+        limits = Limits(max_advantage=max_advantage, min_utility=min_utility, on=on)
         self.task = Recommend.of(
             Experiment(data=data or card(rows), settings=Settings(**settings)), limits, groups=groups
         )

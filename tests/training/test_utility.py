@@ -4,8 +4,14 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from epsilon_lab.engine.attacks.results import Breakdown, ClassResult, GroupResult
 from epsilon_lab.engine.attacks.sentences import cost_sentence
+from epsilon_lab.engine.training import utility as module
+from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
 from epsilon_lab.engine.training.outputs import Outputs
-from epsilon_lab.engine.training.utility import cost_of_dp, measure_for, measure_utility
+from epsilon_lab.engine.training.utility import measure_for
+
+
+def measure_utility(model, baseline, measure):
+    return module.measure_utility(model, baseline, measure, ["no", "yes", "maybe"][: model.logits.shape[1]])
 
 
 def outputs(labels, scores, people=None):
@@ -59,19 +65,29 @@ def test_a_person_with_many_rows_counts_once(measure):
 def test_harm_to_a_group_shows_although_both_models_always_say_no():
     labels, worse, good = sample(0, 0.11, 6000)
     groups = [np.arange(4000), np.arange(4000, 6000)]
-    model, baseline = outputs(labels, np.append(good[:4000], worse[4000:]) - 20), outputs(labels, good - 20)
+    model, baseline = outputs(labels, np.append(good[:4000], worse[4000:] - 1.5) - 20), outputs(labels, good - 20)
 
     def sentence(measure):
         named = (ClassResult(label=name, members=0, non_members=9) for name in ("spared", "harmed"))
-        costs = zip(named, cost_of_dp(model, baseline, measure, groups), strict=True)
-        found = [GroupResult(leakage=group, cost=cost) for group, cost in costs]
-        return cost_sentence(Breakdown(measure=measure, groups=found, max_chance=0, worst=None), "group", with_dp=True)
+        used, costs = cost_by_group(model, baseline, measure, groups)
+        found = [GroupResult(leakage=group, cost=cost) for group, cost in zip(named, costs, strict=True)]
+        return cost_sentence(Breakdown(measure=used, groups=found, max_chance=0, worst=None), "group", with_dp=True)
 
     assert sentence("accuracy").startswith("No group")
     assert sentence(measure_for(np.bincount(labels))).startswith("The clearest loss is for the group “harmed”")
-    assert cost_of_dp(model, baseline, "auc", groups)[1].score.value == pytest.approx(
-        roc_auc_score(labels[4000:], worse[4000:]), abs=1e-4
+    assert cost_by_class(model, baseline, "auc")[1][1].score.value == pytest.approx(
+        roc_auc_score(labels[4:], model.logits[4:, 1])
     )
+
+
+def test_a_rare_outcome_is_measured_by_what_is_caught_among_the_highest_ranked():
+    labels, worse, good = sample(0, 0.11, 6000)
+    caught = measure_utility(outputs(labels, worse - 20), outputs(labels, good - 20), "auc").caught
+    cases = labels[4:].sum()
+    expected = [labels[4:][np.argsort(-scores[4:])[:cases]].mean() for scores in (worse, good)]
+    assert [caught.share.value, caught.no_dp_share.value] == pytest.approx(expected)
+    guessed = measure_utility(outputs(labels, np.zeros(6000)), outputs(labels, good), "auc").caught
+    assert (guessed.outcome, guessed.share.value) == ("yes", pytest.approx(guessed.highest))
 
 
 def test_agrees_with_scikit_learn():

@@ -19,13 +19,14 @@ from epsilon_lab.ui.per_class import per_class_figure, per_class_rows
 from epsilon_lab.ui.text import TERMS, plain
 
 _BY_CLASS = "(class)"
-_MEASURES = {"accuracy": "Accuracy", "auc": "AUC"}
+_MEASURES = {"accuracy": "Accuracy", "auc": "AUC", "caught": "Cases caught"}
 
 
 def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> Breakdown | None:
     help = (
         "DP often costs small groups the most. Where one outcome is far more common than the others, accuracy cannot "
-        "show that, so groups are compared by AUC: how often the model ranks two cases in the right order. "
+        "show that, so groups are compared by how many of their cases are among those that the model ranks highest, "
+        "or by AUC: how often it ranks two cases in the right order. "
         f"Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
     )
     st.subheader("Who pays, and who is exposed", help=help, anchor=False)

@@ -74,7 +74,7 @@ def _titles(experiments: list[Experiment], start: Experiment) -> dict[Experiment
     titles: dict[Experiment, str] = {}
     seen: Counter[str] = Counter()
     for each in experiments:
-        title = ", ".join([privacy_name(each.settings.epsilon), *differences(each, start)])
+        title = ", ".join([privacy_name(each.settings.epsilon), *differences(each.measured, start.measured)])
         seen[title] += 1
         titles[each] = title if seen[title] == 1 else f"{title} ({seen[title]})"
     return titles

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from epsilon_lab.engine.decision.results import Trial
 from epsilon_lab.engine.decision.runs import differences
 from epsilon_lab.engine.decision.search import Recommend
-from epsilon_lab.engine.decision.words import STAGE_TITLES
+from epsilon_lab.engine.decision.words import FIGURE_TITLES, STAGE_TITLES
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, WITH_RANGE, epsilon_position, interval_cells
 
@@ -22,7 +22,11 @@ def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | No
     """Accuracy above and leakage below, on one epsilon axis."""
     trials = sorted(trials, key=lambda trial: trial.epsilon)
     plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=470)
-    upper = {"domain": [0.5, 1], "title": {"text": "Gain kept, %", "standoff": 8}, "fixedrange": True}
+    upper = {
+        "domain": [0.5, 1],
+        "title": {"text": f"{FIGURE_TITLES[search.limits.on]}, %", "standoff": 8},
+        "fixedrange": True,
+    }
     plot.update_layout(yaxis_domain=[0, 0.43], yaxis2={**upper, "anchor": "x", "range": [-3, 108]})
     plot.update_layout(margin_l=60, yaxis_title_standoff=16).update_xaxes(
         tickvals=[epsilon_position(each) for each in _TICKS],
@@ -56,6 +60,7 @@ def search_rows(search: Recommend, trials: Sequence[Trial]) -> list[dict[str, An
             "Role": STAGE_TITLES[trial.stage],
             "Other changes": ", ".join(differences(search.experiment_of(trial), search.experiment)),
             **interval_cells("Accuracy", trial.utility.accuracy),
+            **interval_cells("AUC", trial.utility.auc),
             **interval_cells("Share kept", trial.utility.kept),
             "Ceiling": trial.budget.advantage_ceiling,
             **interval_cells("Full attack", trial.advantage),
@@ -67,7 +72,7 @@ def search_rows(search: Recommend, trials: Sequence[Trial]) -> list[dict[str, An
 def _kept(plot: go.Figure, search: Recommend, trials: Sequence[Trial], name: str, aside: float, **style: Any) -> None:
     plot.add_scatter(
         x=[epsilon_position(trial.epsilon) + aside for trial in trials],
-        **figures.with_intervals((trial.utility.kept for trial in trials), scale=100),
+        **figures.with_intervals((trial.figure for trial in trials), scale=100),
         text=[
             ", ".join([f"ε = {trial.epsilon:g}", *differences(search.experiment_of(trial), search.experiment)])
             for trial in trials

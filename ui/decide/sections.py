@@ -1,9 +1,11 @@
 """The Decide page's limits, its search and the result."""
 
+from typing import get_args
+
 import streamlit as st
 
 from epsilon_lab.engine.decision import words
-from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, Accept, Limits, Recommendation, Trial
+from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, Accept, LimitOn, Limits, Recommendation, Trial
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
@@ -19,6 +21,11 @@ from epsilon_lab.ui.text import TERMS, plain
 SEARCHED = ("epsilon", "clip", "recipe")
 
 _REDRAW_SECONDS = 1.0
+_MUST = {
+    "kept": "keep {} of the gain over guessing that it has without DP",
+    "auc": "rank two cases in the right order {} of the time",
+    "accuracy": "be right {} of the time",
+}
 _PROOF = (
     "Proven: the noise itself keeps every attack within your limit. Observed: the noise allows more, but "
     "every attack we have stayed within it. A fresh run trains again with new noise and a new split of the data."
@@ -38,9 +45,15 @@ def limit_controls() -> Limits:
         f"An attacker tries to tell who was in your data. If they wrongly flag {wrongly:g} of every 100 who were not, "
         f"they may flag at most {wrongly + leakage:g} of every 100 who were (the “members”)."
     )
-    accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", TERMS["kept"], EXAMPLE_LIMITS.min_utility)
-    st.caption(f"The model must keep at least {accuracy:g}% of the gain over guessing that it has without DP.")
-    return Limits(max_advantage=round(leakage / 100, 10), min_utility=round(accuracy / 100, 10))
+    number, kind = st.columns([3, 2], vertical_alignment="bottom")
+    kinds: tuple[LimitOn, ...] = get_args(LimitOn)
+    on = choices.one_of("min_of", kinds, kinds[0], title="The accuracy limit's measure")
+    with number:
+        accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", TERMS["kept"], EXAMPLE_LIMITS.min_utility)
+    shown = choices.bound("min_of", on, kinds)
+    kind.selectbox("Of", kinds, format_func=words.FIGURE_TITLES.__getitem__, label_visibility="collapsed", **shown)
+    st.caption(f"The model must {_MUST[on].format(f'at least {accuracy:g}%')}.")
+    return Limits(max_advantage=round(leakage / 100, 10), min_utility=round(accuracy / 100, 10), on=on)
 
 
 def _limit(name: str, title: str, help: str, default_share: float) -> float:
@@ -88,7 +101,7 @@ def result_section(lab: Lab, search: Recommend, found: Recommendation) -> None:
 
 
 def _adopt_button(settings: Settings) -> None:
-    wanted = {name: choices.as_text(getattr(settings, name)) for name in SEARCHED}
+    wanted = {name: choices.as_text(value) for name, value in settings if name in (*SEARCHED, "train_size") and value}
     if all(choices.get(name) == value for name, value in wanted.items()):
         link("Explore", f"ε = {settings.epsilon:g} is in use. See it on Explore")
     else:

@@ -1,0 +1,63 @@
+"""A model's scores on some of its rows.
+
+A figure is given as one value per row: their mean is the figure, and varies between samples as it does.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
+from epsilon_lab.engine.measures.intervals import Z
+from epsilon_lab.engine.measures.logits import log_odds
+from epsilon_lab.engine.measures.ranking import placements
+from epsilon_lab.engine.measures.sample import Sample, among
+from epsilon_lab.engine.records import Interval
+from epsilon_lab.engine.training.outputs import Outputs
+
+
+class ScoredRows(NamedTuple):
+    logits: Floats
+    labels: Codes
+    sample: Sample
+
+    @classmethod
+    def of(cls, model: Outputs, rows: Flags | Codes) -> "ScoredRows":
+        labels = model.labels[rows]
+        return cls(model.logits[rows], labels, Sample(len(labels), among(model.people, rows)))
+
+    @property
+    def rarer_class(self) -> int:
+        """Of two."""
+        return int(self.sample.mean(self.labels == 1) <= 0.5)
+
+    def right(self) -> Flags:
+        return self.logits.argmax(axis=1) == self.labels
+
+    def ranking(self, classes: Sequence[int]) -> Floats:
+        """The AUC of each of these classes against the rest, averaged, by DeLong's placements."""
+        values = np.zeros(len(self.labels))
+        for label in classes:
+            inside = self.labels == label
+            above_others, above_class = placements(self._odds(label), inside, self.sample.weights)
+            share, area = self.sample.mean(inside), np.average(above_others, weights=self.sample.weights[inside])
+            values[inside] += area + (above_others - area) / share
+            values[~inside] += area + (1 - above_class - area) / (1 - share)
+        return values / len(classes)
+
+    def ranked_highest(self, label: int) -> Floats:
+        """1 for the rows that look most like that class, as many as it has. Ties at the edge share what is left."""
+        position = np.unique(-self._odds(label), return_inverse=True)[1]
+        weight_at = np.bincount(position, self.sample.weights)
+        left = self.sample.weights[self.labels == label].sum() - (np.cumsum(weight_at) - weight_at)
+        return (left / weight_at).clip(0, 1)[position]
+
+    def _odds(self, label: int) -> Floats:
+        return log_odds(self.logits, np.full(len(self.labels), label))
+
+
+def mean_interval(values: Floats, sample: Sample, least: float = 0) -> Interval:
+    value, half = sample.mean(values), Z * math.sqrt(sample.variance_of_mean(values))
+    return Interval(value=value, low=max(value - half, least), high=min(value + half, 1))
