@@ -10,6 +10,7 @@ import pyarrow.parquet
 from epsilon_lab.engine.data.description import Layout
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables.cells import find_column
+from epsilon_lab.engine.tables.formats import reader_for
 from epsilon_lab.engine.tables.reading import read_cells
 from epsilon_lab.engine.tables.table import read_table
 
@@ -51,6 +52,8 @@ def _parquet_blocks(path: Path, names: Sequence[str]) -> Blocks:
 def _text_blocks(path: Path, names: Sequence[str]) -> Blocks:
     with pa.input_stream(path) as stream:
         head = stream.read(BLOCK_BYTES)
+    if reader_for(head):
+        raise InputError(f"{path.name} is too large to read in its format. Save it as CSV or Parquet.")
     sample, options, _ = read_cells(head[: head.rfind(b"\n") + 1], Layout())
     columns = [f"f{find_column(sample.column_names, name)}" for name in names]
     with path.open("rb") as file:

@@ -100,3 +100,10 @@ def test_online_retail(shared_data):
     data = read(shared_data / "online_retail.parquet", customer="CustomerID", item="StockCode", classes=10)
     assert data.features.shape[1] == 600 and len(data.classes) == 10
     assert f"{4372 - len(data.labels)} customers" in data.about.encoding and "135,080" in data.about.notes[-1]
+
+
+def test_a_large_log_in_a_format_without_blocks_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "LARGEST_READ_WHOLE", 0)
+    (path := tmp_path / "log.jsonl").write_text('{"who": 1, "what": 2}\n')
+    with pytest.raises(InputError, match="Save it as CSV or Parquet"):
+        list(logs.read_log(path, ["who", "what"]))
