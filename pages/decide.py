@@ -18,7 +18,7 @@ from epsilon_lab.ui.text import answer
 
 
 def draw(lab: Lab) -> None:
-    if (experiment := experiment_controls(lab, hide=sections.SEARCHED)) is None:
+    if (experiment := experiment_controls(lab, hide=sections.SEARCHED, deciding=True)) is None:
         return
     top = st.empty()
     asking, showing = st.columns([5, 7], gap="large")

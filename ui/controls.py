@@ -15,6 +15,7 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.tables.stored import saved_datasets
+from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training import families
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Design, RecipeName, Settings
@@ -70,12 +71,12 @@ def own_data_choice(title: str) -> str:
     return f"own:{title}"
 
 
-def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment | None:
+def experiment_controls(lab: Lab, *, hide: Collection[str] = (), deciding: bool = False) -> Experiment | None:
     """Fill the sidebar. None while the data is being prepared, which the page then shows."""
     with choices.resettable():
         with st.sidebar:
             data = data_control(lab)
-            settings = settings_controls(data, hide)
+            settings = settings_controls(data, hide, best=deciding or isinstance(data.source, ImportTable))
         describe = Describe(source=settings.family.source(data.source))
         card = lab.get(describe)
         if card is None:
@@ -91,18 +92,21 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = ()) -> Experiment |
         return card and Experiment(data=card, settings=settings)
 
 
-def settings_controls(data: DataChoice, hide: Collection[str]) -> Settings:
+def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = False) -> Settings:
     """Every widget is drawn before anything is validated, so that a bad value can be corrected where it stands.
 
     A setting that the model does not use is neither shown nor sent. It is remembered for the next model that does.
     """
     models = {family.name: family for family in families.offered(images=data.images)}
-    family = models[choices.one_of("model", list(models), next(iter(models)), title="The model")]
+    chosen = [name for name in Settings.model_fields if name not in hide and choices.get(name)]
+    default = families.default_family(images=data.images, best=best, chosen=chosen)
+    family = models[choices.one_of("model", list(models), default.name, title="The model")]
     st.selectbox(
         "Model",
         list(models),
         format_func=lambda name: models[name].title,
-        help="The kind of model to train. Those marked “no DP” are baselines: they have no epsilon to choose.",
+        help="The kind of model to train. “Automatic” picks one from the table's columns, never from its rows. Those "
+        "marked “no DP” are baselines: they have no epsilon to choose.",
         **bound("model", family.name, models, clears=("hidden",)),
     )
     hide = {*hide, *(name for name in Settings.model_fields if not family.takes(name))}

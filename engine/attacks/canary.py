@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.experiment import ExperimentTask
+from epsilon_lab.engine.training.family import Family
+from epsilon_lab.engine.training.neural import Neural
+from epsilon_lab.engine.training.tabular import Tabular
+
+if TYPE_CHECKING:
+    from epsilon_lab.engine.attacks.canary_run import CanaryRuns
 
 CANARIES = 1000
 # Above the claim the trainer is called broken, so the usual 95% would cry wolf too often.
@@ -89,16 +95,13 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
 
     def run(self, results: Results) -> CanaryResult:
         from epsilon_lab.engine.attacks.canary_guesses import best_bound, reach
-        from epsilon_lab.engine.attacks.canary_run import CanaryRuns
 
         recipe, budget = self.experiment.recipe, self.experiment.budget(results)
         if recipe.privacy is None or budget is None:
             raise InputError("Without DP there is no epsilon to audit: choose one.")
-        if recipe.optimiser is None:
-            raise InputError("The canary audit tests the trainer of networks, which this model does not use.")
         plan = recipe.privacy.plan(budget)
         rows_each = _ROWS_PER_CANARY_PERSON if self.experiment.data.people else 1
-        runs = CanaryRuns(plan, recipe.hidden, SecureStream(), rows_each)
+        runs = _runs_for(self.experiment.family)(recipe, plan, SecureStream(), rows_each)
         bound, trace = best_bound(runs.apart(), runs.included, budget.delta), runs.in_a_crowd()
         return CanaryResult(
             claimed_epsilon=recipe.privacy.epsilon,
@@ -112,5 +115,20 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
         )
 
     def seconds(self) -> float:
+        if isinstance(self.experiment.family, Tabular):
+            return 0.5
         schedule, first_layer = self.experiment.schedule, (*self.experiment.recipe.hidden, 2)[0]
         return 1.5 + 2 * schedule.steps * CANARIES * first_layer * (4e-9 + 6e-11 * schedule.batch_size)
+
+
+def _runs_for(family: Family) -> type["CanaryRuns"]:
+    """Only a network's audit imports TensorFlow."""
+    if isinstance(family, Tabular):
+        from epsilon_lab.engine.attacks.canary_table import TableRuns
+
+        return TableRuns
+    if isinstance(family, Neural):
+        from epsilon_lab.engine.attacks.canary_network import NetworkRuns
+
+        return NetworkRuns
+    raise InputError("There is no canary audit for this model's trainer.")

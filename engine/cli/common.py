@@ -49,12 +49,11 @@ def grouped(command: Callable[..., Any]) -> Callable[..., Any]:
     return gather
 
 
-def open_lab(workers: int | None = None, *, trains: bool = False) -> "Lab":
-    """With `trains`, a spare worker imports TensorFlow while the first is still reading the data."""
+def open_lab(workers: int | None = None, warm_up: "Task[Any] | None" = None) -> "Lab":
+    """A spare worker runs `warm_up` while the first is still reading the data."""
     from epsilon_lab.engine.jobs.lab import Lab
-    from epsilon_lab.engine.training.warm_up import ImportLibraries
 
-    return Lab(workers=workers, warm_up=ImportLibraries() if trains else None)
+    return Lab(workers=workers, warm_up=warm_up)
 
 
 @contextmanager

@@ -84,8 +84,8 @@ def recommend(
     from epsilon_lab.engine.decision.words import reason
 
     limits = wanted.limits(options)
-    with open_lab(workers, trains=True) as lab:
-        search = Recommend.of(options.experiment(lab), limits, shadows, group or ())
+    with open_lab(workers, options.warm_up()) as lab:
+        search = Recommend.of(options.experiment(lab, deciding=True), limits, shadows, group or ())
         found = compute(lab, search, "Searching").accepting(accept)
     fields = {"epsilon": found.epsilon, "reason": reason(found, search.experiment), **dict(found)}
     emit(as_json, fields | data_fields(search.experiment), _summary(search, found))
@@ -113,8 +113,8 @@ def report(
     limits = wanted.limits(options) if wanted != LimitOptions() else None
     sign_off, out = SignOff.typed(purpose, reviewer), out.expanduser()
     check_destination(out, Path(options.rows.data).expanduser())
-    with open_lab(workers, trains=True) as lab:
-        brief = Brief(options.experiment(lab), limits, shadows, tuple(group or ()), accept)
+    with open_lab(workers, options.warm_up()) as lab:
+        brief = Brief(options.experiment(lab, deciding=True), limits, shadows, tuple(group or ()), accept)
         if brief.search:
             wait(lab, [brief.search], "Searching")
         wait(lab, brief.tasks(lab), "Attacking")

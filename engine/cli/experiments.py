@@ -90,7 +90,7 @@ def sweep(
     """Accuracy and leakage at several epsilons."""
     if options.training.epsilon:
         raise InputError("A sweep takes its values from --epsilons, not --epsilon.")
-    with open_lab(workers, trains=True) as lab:
+    with open_lab(workers, options.warm_up()) as lab:
         experiment = options.experiment(lab)
         experiments = [experiment.vary(epsilon=text.strip()) for text in epsilons.split(",")]
         found = _settled(lab, experiments, shadows, max_advantage, group or [])
@@ -106,7 +106,7 @@ def _report_one(
     workers: int | None,
     as_json: bool,
 ) -> None:
-    with open_lab(workers, trains=True) as lab:
+    with open_lab(workers, options.warm_up()) as lab:
         (found,) = _settled(lab, [options.experiment(lab)], shadows, limit, groups)
     emit(as_json, _fields(found, limit), findings_summary(found))
     enforce(limit, {at(found.epsilon): found.judged(limit or 0)})

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.training.settings import Settings
 
 
+_MODEL_HELP = (
+    "The kind of model. Default: auto for your tables and for decisions; mlp for catalogue data, or with a network's "
+    "option; mobilenet for images."
+)
+
+
 def _column(help: str) -> Any:
     return Option(metavar="COL", help=help)
 
@@ -76,7 +82,7 @@ class DataOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingOptions:
-    model: Annotated[str | None, Option(help="The kind of model. Default: mlp, or mobilenet for images.")] = None
+    model: Annotated[str | None, Option(help=_MODEL_HELP)] = None
     hidden: Annotated[list[int] | None, Option(help="Units in a hidden layer. Repeat for more layers.")] = None
     recipe: Annotated[str | None, Option(help="tuned (the default) or classic.")] = None
     epsilon: Annotated[str | None, Option(metavar="E|none", help="From 0.01 to 1000, or none. Default: 1.")] = None
@@ -93,21 +99,24 @@ class TrainingOptions:
     seed: Annotated[int | None, Option(help="Fixes splits and initial weights, never the noise.")] = None
     replicate: Annotated[int | None, Option(help="A new number gives a fresh run instead of the stored one.")] = None
 
-    def settings(self, *, images: bool = False) -> "Settings":
-        """Images have another default model than tables."""
-        from epsilon_lab.engine.training.families import offered
+    def settings(self, *, images: bool = False, best: bool = False) -> "Settings":
+        """The default model depends on the data: see `default_family`."""
+        from epsilon_lab.engine.training.families import default_family
         from epsilon_lab.engine.training.settings import Settings
 
         given = {name: value for name, value in asdict(self).items() if value not in (None, [])}
-        return Settings.from_user(**{"model": offered(images=images)[0].name, **given})
+        default = default_family(images=images, best=best, chosen=given)
+        return Settings.from_user(**{"model": default.name, **given})
 
-    def for_data(self, lab: "Lab", rows: DataOptions) -> tuple["Settings", "Task[Dataset]"]:
+    def for_data(self, lab: "Lab", rows: DataOptions, *, deciding: bool = False) -> tuple["Settings", "Task[Dataset]"]:
         """The recipe is taken for any model here, since a study names one."""
         from epsilon_lab.engine.data.dataset import Describe
+        from epsilon_lab.engine.tables.user_tables import ImportTable
 
         source = rows.source(lab)
         card = compute(lab, Describe(source=source), "Reading the data", quick=True)
-        settings = replace(self, recipe=None).settings(images=len(card.input_shape) == 3)
+        best = (deciding or isinstance(source, ImportTable)) and not self.recipe
+        settings = replace(self, recipe=None).settings(images=len(card.input_shape) == 3, best=best)
         return settings.replace(recipe=self.recipe or settings.recipe), source
 
 
@@ -116,11 +125,20 @@ class ExperimentOptions:
     rows: DataOptions
     training: TrainingOptions
 
-    def experiment(self, lab: "Lab") -> "Experiment":
+    def warm_up(self) -> "Task[Any]":
+        """A guess, before the data is read, at what the workers will need."""
+        from epsilon_lab.engine.data.catalogue import CATALOGUE
+        from epsilon_lab.engine.training.neural import Neural
+        from epsilon_lab.engine.training.warm_up import ImportLibraries
+
+        likely = self.training.settings(best=self.rows.data.lower() not in CATALOGUE)
+        return ImportLibraries(networks=isinstance(likely.family, Neural))
+
+    def experiment(self, lab: "Lab", *, deciding: bool = False) -> "Experiment":
         from epsilon_lab.engine.data.dataset import Describe
         from epsilon_lab.engine.training.experiment import Experiment
 
         self.training.settings()  # Refuses a bad option before a large file is read.
-        settings, source = self.training.for_data(lab, self.rows)
+        settings, source = self.training.for_data(lab, self.rows, deciding=deciding)
         card = compute(lab, Describe(source=settings.family.source(source)), "Preparing the data", quick=True)
         return Experiment(data=card, settings=settings)

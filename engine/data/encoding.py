@@ -36,6 +36,10 @@ class RowShape(Record):
             category_width=data.category_width,
         )
 
+    def require(self, data: Dataset) -> None:
+        if RowShape.of(data) != self:
+            raise InputError("These rows are not in the form that the model was trained on.")
+
 
 class Encoder(Record):
     """All that encoding learnt from the training rows. It is stored with a model: under DP, only noised values."""
@@ -46,8 +50,7 @@ class Encoder(Record):
 
     def encode(self, data: Dataset, rows: RowNumbers) -> Inputs:
         """The model's input for these rows, of the data that it was fitted on or of new data in the same form."""
-        if RowShape.of(data) != self.shape:
-            raise InputError("These rows are not in the form that the model was trained on.")
+        self.shape.require(data)
         if self.mean is None:
             features = _features(data, rows)
         elif data.embedding:

@@ -14,7 +14,7 @@ from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.stream import SecureStream
 
 _MAGNITUDES = 4.0 ** np.arange(-20, 32)
-_FIRST_EDGES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
+FIRST_EDGES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
 _ZOOM_BINS = 16
 _MOST_ROUNDS = 4
 # A round is worth its share of the budget while the rows number this many times the noise on a count.
@@ -79,7 +79,7 @@ def _exact_scale(values: Floats) -> Scale | None:
 
 
 def _fit_scale(values: Floats, rounds: int, noise: float, stream: SecureStream) -> Scale | None:
-    edges: Floats = _FIRST_EDGES.astype(np.float64)
+    edges: Floats = FIRST_EDGES.astype(np.float64)
     threshold, scale = _FIRST_THRESHOLD, None
     for _ in range(rounds):
         counts = noisy_histogram(values, edges, noise, stream)

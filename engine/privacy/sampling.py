@@ -30,6 +30,14 @@ class RowsByPerson:
         offsets = (stream.uniform(len(persons)) * self._count[persons]).astype(np.intp)
         return self._rows[self._first[persons] + offsets]
 
+    def at_most(self, most: int, stream: SecureStream) -> NDArray[np.intp]:
+        """Up to that many rows of each person, at random. Nobody's rows affect which are taken of another."""
+        person = np.repeat(np.arange(len(self)), self._count)
+        if self._count.max() <= most:
+            return self._rows
+        shuffled = self._rows[np.lexsort((stream.uniform(len(person)), person))]
+        return shuffled[np.arange(len(person)) - self._first[person] < most]
+
 
 def poisson_batches(people: RowsByPerson, rate: float, steps: int, stream: SecureStream) -> Batches:
     drawn = _successes(steps * len(people), rate, stream)

@@ -28,6 +28,10 @@ from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.utility import MeasureUtility
 
 _LIBRARIES = ("epsilon-lab", "tensorflow", "dp-accounting", "numpy", "scipy", "scikit-learn")
+_EXACT = {
+    "accountant": "Exact composition of Gaussian releases (Gaussian differential privacy)",
+    "sampler": "Full batches: each step takes everyone, with the same probability",
+}
 
 
 class Brief(NamedTuple):
@@ -119,6 +123,7 @@ def _guarantee(run: Experiment, budget: Budget | None) -> Guarantee | None:
         clip=privacy.clip,
         noise_deviation=privacy.plan(budget).noise_deviation,
         meaning=words.meaning(privacy.epsilon, budget.delta, run.data),
+        **(_EXACT if run.calibration and run.calibration.statistics_share else {}),
     )
 
 

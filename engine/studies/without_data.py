@@ -8,12 +8,15 @@ import numpy as np
 from epsilon_lab.engine.attacks.synthesis import Domain, synthesise
 from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.dataset import About, Dataset, Describe
+from epsilon_lab.engine.data.encoding import Encoder
+from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import fit, outputs_of, split_for
+from epsilon_lab.engine.training.tabular import Tabular
 from epsilon_lab.engine.training.utility import measure_for, measure_utility
 
 CONFIDENCE_BINS = 50
@@ -36,9 +39,12 @@ class QueryTarget(ExperimentTask[SyntheticData]):
 
     def run(self, results: Results) -> SyntheticData:
         experiment, shape = self.experiment, self.experiment.data.input_shape
+        if isinstance(experiment.family, Tabular):
+            raise InputError("This study makes up a network's inputs: choose the neural network or the linear model.")
         data: Dataset = results[experiment.data.source]
         rows, member = own = split_for(experiment.recipe, data)
         model = fit(experiment.recipe, data, rows[member], experiment.budget(results))
+        assert isinstance(model.encoder, Encoder)
         held_out, logits = model.encoder.encode(data, rows[~member]), model.predictor()
         made = synthesise(
             lambda records: probabilities(logits(records.reshape(-1, *shape))),

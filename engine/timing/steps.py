@@ -16,6 +16,7 @@ from epsilon_lab.engine.privacy.plan import Budget, Plan, Schedule
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.training.architecture import SMALL_CNN, Architecture
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.neural import Neural
 from epsilon_lab.engine.training.recipes import Optimiser
 
 GRID_FEATURES, GRID_UNITS = (10, 50, 100, 500, 1000), (32, 64, 128, 256, 512)
@@ -104,10 +105,10 @@ def time_in_turns(runs: Sequence[Callable[[], float]]) -> list[list[float]]:
 
 def steps_around(experiment: Experiment) -> list[TimeStep]:
     """The experiment's own DP step first, then the same step for other sizes. Empty for a model that is no network."""
-    if experiment.recipe.optimiser is None:
+    if not isinstance(experiment.family, Neural):
         return []
     recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
-    assert recipe.optimiser
+    assert recipe.optimiser and recipe.optimiser.name != "nesterov"
     own = TimeStep(
         architecture=experiment.architecture,
         batch_size=recipe.batch_size,

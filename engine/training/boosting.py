@@ -20,7 +20,7 @@ class Boosting(Trees):
         return 0.2 + 6e-8 * training_rows(recipe, data) * math.prod(data.input_shape) * trees_per_round
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        return 250_000_000 + training_rows(recipe, data) * (4 * math.prod(data.input_shape) + 16 * len(data.classes))
+        return 250_000_000 + training_rows(recipe, data) * (8 * math.prod(data.input_shape) + 16 * len(data.classes))
 
     def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:
         import xgboost

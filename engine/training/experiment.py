@@ -1,6 +1,5 @@
 """An experiment is data plus settings. Training one model for it, target or shadow, is one task."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, Generic, Self
 
@@ -29,11 +28,12 @@ class Experiment(Record):
 
     @property
     def family(self) -> Family:
-        return self.settings.family
+        """The one that is trained. `settings.family` may leave that open."""
+        return self.settings.family.picked(self.data)
 
     @property
     def recipe(self) -> Recipe:
-        return self.family.recipe(self.settings, self.data)
+        return self.family.recipe(self._picked_settings, self.data)
 
     @property
     def architecture(self) -> Architecture:
@@ -52,6 +52,7 @@ class Experiment(Record):
             epsilon=recipe.privacy.epsilon,
             delta=recipe.privacy.delta,
             with_statistics=statistics_releases(recipe, self.data.scaled_columns) > 0,
+            statistics_share=self.family.statistics_share(recipe, self.data),
         )
 
     @property
@@ -89,6 +90,10 @@ class Experiment(Record):
     def vary(self, **changes: Any) -> "Experiment":
         return Experiment(data=self.data, settings=self.settings.replace(**changes))
 
+    @property
+    def _picked_settings(self) -> Settings:
+        return self.settings.model_copy(update={"model": self.family.name})
+
     @model_validator(mode="after")
     def _fits_data(self) -> Self:
         _ = self.schedule
@@ -98,7 +103,7 @@ class Experiment(Record):
     def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
         # A default and the same value typed out are one experiment.
         if for_key(info):
-            return [self.data.fingerprint, self.family.key_fields(self.settings, self.data)]
+            return [self.data.fingerprint, self.family.key_fields(self._picked_settings, self.data)]
         return as_usual(self)
 
 
@@ -128,9 +133,8 @@ class TrainModel(ExperimentTask[Outputs]):
     def memory(self) -> int:
         """Roughly the bytes that a new worker needs, beyond the stored data."""
         recipe, data = self.experiment.recipe, self.experiment.data
-        # The encoded training rows, and the logits of twice as many rows, which are copied once when they are stored.
-        values = training_rows(recipe, data) * (math.prod(data.input_shape) + 4 * len(data.classes))
-        return 4 * values + self.experiment.family.memory(recipe, data)
+        # The logits of twice as many rows as it trains on, which are copied once when they are stored.
+        return 16 * training_rows(recipe, data) * len(data.classes) + self.experiment.family.memory(recipe, data)
 
 
 def fitted_model(results: Results, experiment: Experiment) -> FittedModel:

@@ -1,6 +1,8 @@
-"""Every model family. Pages offer them in this order, and the first for some kind of data is its default."""
+"""Every model family. Pages offer them in this order. The first for each kind of data is the original study's."""
 
-from epsilon_lab.engine.training import boosting, forest, neural
+from collections.abc import Iterable
+
+from epsilon_lab.engine.training import auto, boosting, forest, neural, tabular
 from epsilon_lab.engine.training.family import Family
 
 FAMILIES: dict[str, Family] = {
@@ -8,6 +10,8 @@ FAMILIES: dict[str, Family] = {
     for family in (
         neural.MLP,
         neural.LINEAR,
+        auto.AUTO,
+        tabular.TABULAR,
         neural.MOBILENET,
         neural.PCA_MLP,
         neural.CNN,
@@ -19,3 +23,10 @@ FAMILIES: dict[str, Family] = {
 
 def offered(*, images: bool) -> list[Family]:
     return [family for family in FAMILIES.values() if family.images == images]
+
+
+def default_family(*, images: bool, best: bool, chosen: Iterable[str]) -> Family:
+    """`best` asks for the best model rather than the original study's. Choosing a network's setting means a network."""
+    if best and not images and all(map(auto.AUTO.takes, chosen)):
+        return auto.AUTO
+    return offered(images=images)[0]

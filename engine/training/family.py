@@ -10,24 +10,26 @@ from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import DataCard, Dataset
+from epsilon_lab.engine.data.encoding import Encoder, RowNumbers, learn_encoder
 from epsilon_lab.engine.data.features import original
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.privacy.plan import Plan, Schedule
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.architecture import Architecture
+from epsilon_lab.engine.training.binning import Binning
 from epsilon_lab.engine.training.objective import Objective
 from epsilon_lab.engine.training.recipes import Recipe, common_recipe
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
 Parameters = Mapping[str, NDArray[Any]]
-Predictor = Callable[[Floats], NDArray[np.float32]]  # From encoded rows to the objective's outputs.
+Predictor = Callable[[Any], NDArray[np.float32]]  # From encoded rows to the objective's outputs.
 
 _ALWAYS_USED = frozenset({"model", "train_size", "design", "seed", "replicate"})
 
 
 class TrainingSet(NamedTuple):
-    inputs: NDArray[np.float32]
+    inputs: Any  # As the family's encoder gives them.
     labels: Codes
     objective: Objective
     people: Codes  # Whose each row is.
@@ -47,6 +49,7 @@ class Family(ABC):
     title: str
     uses: frozenset[str] = frozenset()  # The settings that it reads, beyond the split's.
     images: bool = False  # Pages offer it for images instead of tables.
+    statistics: str = "Scaling, centring and class counts, where used,"  # What it reads before its steps.
 
     @property
     def private(self) -> bool:
@@ -66,6 +69,10 @@ class Family(ABC):
                 f"The {self.name} model does not use {options}. Leave {them} out, or choose another model."
             )
 
+    def picked(self, data: DataCard) -> "Family":
+        """The family that is really trained on this data."""
+        return self
+
     def source(self, data: Task[Dataset]) -> Task[Dataset]:
         """The data in the form that this family takes."""
         return original(data)
@@ -84,6 +91,21 @@ class Family(ABC):
         """The Gaussian releases that `fit` makes, for the accountant. By default one, of a sum over everyone."""
         return Schedule(people=recipe.train_size, batch_size=recipe.train_size, steps=1)
 
+    def statistics_share(self, recipe: Recipe, data: DataCard) -> float | None:
+        """Of the squared budget, if its releases are all of full batches and are to be priced exactly."""
+        return None
+
+    def learn_encoder(
+        self, recipe: Recipe, data: Dataset, rows: RowNumbers, noise_multiplier: float, stream: SecureStream
+    ) -> Encoder | Binning:
+        """From one row of each person, by one Gaussian release of that multiplier (0 for no DP)."""
+        return learn_encoder(data, rows, centre=recipe.centre, noise_multiplier=noise_multiplier, stream=stream)
+
+    def method(self, recipe: Recipe, classes: int) -> str:
+        """For the report, where the recipe has an optimiser."""
+        optimiser = "Adam" if recipe.optimiser and recipe.optimiser.name == "adam" else "SGD with momentum"
+        return f"{recipe.epochs} epochs, batches of {recipe.batch_size:,}, {optimiser}"
+
     def architecture(self, recipe: Recipe, data: DataCard) -> Architecture:
         """The layers between inputs and outputs, if there are any."""
         return Architecture(data.input_shape, recipe.hidden, len(data.classes))
@@ -94,7 +116,7 @@ class Family(ABC):
 
     @abstractmethod
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        """Roughly the bytes that `fit` needs, beyond the encoded rows that it is given."""
+        """Roughly the bytes that `fit` needs, with the encoded rows that it is given."""
 
     @abstractmethod
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:

@@ -10,6 +10,7 @@ from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.data.encoding import Encoder
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.records import Array, Record
+from epsilon_lab.engine.training.binning import Binning
 from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.family import Predictor
 from epsilon_lab.engine.training.objective import Objective
@@ -33,7 +34,7 @@ class FittedModel(Record):
     objective: Objective
     privacy: PrivacySpent | None  # Without DP, the model is as sensitive as its rows.
     description: Description | None  # Of a table. Other data is known only by the shape that the encoder holds.
-    encoder: Encoder
+    encoder: Encoder | Binning
     parameters: dict[str, Array]  # Only the family knows what they mean.
 
     def predictor(self) -> Predictor:

@@ -20,7 +20,7 @@ class Forest(Trees):
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         """A tree has up to about one node for each row, and each node a share for every class."""
-        per_row = 4 * math.prod(data.input_shape) + TREES * (100 + 8 * len(data.classes))
+        per_row = 8 * math.prod(data.input_shape) + TREES * (100 + 8 * len(data.classes))
         return 200_000_000 + training_rows(recipe, data) * per_row
 
     def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:

@@ -79,9 +79,9 @@ class Neural(Family):
         return 0.1 + schedule.steps * (schedule.batch_size * per_row + _SECONDS_PER_PARAMETER * network.parameters)
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        """The trainer keeps a padded copy of the rows."""
-        copy = int(4.5 * training_rows(recipe, data) * np.prod(data.input_shape))
-        return _BYTES_FOR_TENSORFLOW + copy + _BYTES_PER_PARAMETER * self.architecture(recipe, data).parameters
+        """The trainer keeps a padded copy of the encoded rows."""
+        rows = int(8.5 * training_rows(recipe, data) * np.prod(data.input_shape))
+        return _BYTES_FOR_TENSORFLOW + rows + _BYTES_PER_PARAMETER * self.architecture(recipe, data).parameters
 
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
         from epsilon_lab.engine.training.network import Network

@@ -2,7 +2,7 @@
 
 With DP the training rows are read in three places, each through Gaussian noise from the secret stream:
 
-1. The encoder reads scales and a mean, if the data has numbers or is centred.
+1. The encoder reads scales, bins and means, if the data has numbers or is centred.
 2. The class weights read class counts, if the classes are balanced.
 3. The family fits, by the steps of `Budget.schedule` with `Budget.noise_multiplier`.
 
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes
 from epsilon_lab.engine.data.dataset import Dataset
-from epsilon_lab.engine.data.encoding import RowShape, learn_encoder
+from epsilon_lab.engine.data.encoding import RowShape
 from epsilon_lab.engine.data.splits import Split, split
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.privacy.plan import Budget, Plan
@@ -68,7 +68,7 @@ def fit(
     recipe: Recipe, data: Dataset, rows: NDArray[np.intp], budget: Budget | None, *, shadow: int | None = None
 ) -> FittedModel:
     """Everything that reads `rows` does so through noise that `budget` has paid for."""
-    random = _randomness(recipe, shadow)
+    family, random = FAMILIES[recipe.model], _randomness(recipe, shadow)
     people = rows if data.people is None else data.people[rows]
     by_person = RowsByPerson(people)
     plan = _plan(recipe, budget, len(by_person))
@@ -76,7 +76,7 @@ def fit(
 
     # The statistics read one row of each person, so that a person moves them no further than one row can.
     one_each = rows[by_person.pick(np.arange(len(by_person)), random.secret)]
-    encoder = learn_encoder(data, one_each, centre=recipe.centre, noise_multiplier=noise, stream=random.secret)
+    encoder = family.learn_encoder(recipe, data, one_each, noise, random.secret)
     weights = class_weights(data.labels[one_each], len(data.classes), noise, random.secret) if recipe.balance else None
 
     objective = Classes(names=data.classes)
@@ -87,7 +87,7 @@ def fit(
         privacy=plan and PrivacySpent(epsilon=plan.budget.epsilon_spent, delta=plan.budget.delta),
         description=data.description,
         encoder=encoder,
-        parameters=dict(FAMILIES[recipe.model].fit(recipe, training_set, plan, random)),
+        parameters=dict(family.fit(recipe, training_set, plan, random)),
     )
 
 

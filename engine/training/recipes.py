@@ -30,7 +30,7 @@ class Privacy(Record):
 
 
 class Optimiser(Record):
-    name: Literal["adam", "momentum"] = "adam"
+    name: Literal["adam", "momentum", "nesterov"] = "adam"
     learning_rate: float = 1e-3
     decays: bool = False  # In a straight line, to zero.
     l2: float = 0.0
@@ -46,7 +46,7 @@ class Recipe(Record):
     train_size: int
     batch_size: _OfSteps = 0
     epochs: _OfSteps = 0
-    optimiser: Optimiser | None = None  # Only the models that `Trainer` fits have one.
+    optimiser: Optimiser | None = None  # Trees have none.
     centre: bool
     balance: bool
     privacy: Privacy | None

@@ -7,7 +7,9 @@ from epsilon_lab.engine.records import Nothing
 
 
 class ImportLibraries(Task[Nothing]):
+    networks: bool = True  # The table model needs neither TensorFlow nor the accountant.
+
     def run(self, results: Results) -> Nothing:
-        import_module("epsilon_lab.engine.privacy.accounting")
-        import_module("epsilon_lab.engine.training.trainer")
+        for module in ("privacy.accounting", "training.trainer") if self.networks else ("training.table_training",):
+            import_module(f"epsilon_lab.engine.{module}")
         return Nothing()

@@ -12,7 +12,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
-from support.faulty_trainers import FAULTS, faulty_trainer
+from support.faulty_trainers import FAULTS, faulty_table_trainer, faulty_trainer
 from support.made_up_data import experiment_on
 
 
@@ -26,7 +26,8 @@ def audit(lab, monkeypatch):
     monkeypatch.setattr(canary, "SecureStream", lambda: SecureStream(bytes(16)))
 
     def run(rows_per_person=1, **settings):
-        task = CanaryAudit(experiment=experiment_on(lab, rows_per_person, hidden=(8,), **settings))
+        settings = settings if "model" in settings else {"hidden": (8,), **settings}
+        task = CanaryAudit(experiment=experiment_on(lab, rows_per_person, **settings))
         for need in task.needs(lab):
             lab.compute(need)
         return task.run(lab)
@@ -51,6 +52,21 @@ def test_a_faulty_trainer_is_caught(audit, fault, epsilon):
     assert result.exceeds_claim
     assert "broken" in result.verdict
     json.dumps(result.model_dump(), allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"epsilon": 1, "clip": 1e4}, {"epsilon": 20, "clip": 1e-6, "rows_per_person": 3}], ids=str
+)
+def test_the_table_models_trainer_leaves_the_predicted_trace(audit, settings):
+    result = audit(model="tabular", **settings)
+    assert result.trace.found == pytest.approx(1, abs=0.06)
+    assert not result.exceeds_claim and "no fault" in result.verdict
+
+
+@pytest.mark.parametrize("fault", [{"noise": 0.75}, {"noise": 0}, {"clip": 1e9}, {"rows_as_people": True}], ids=str)
+def test_a_fault_in_the_table_models_trainer_is_caught(audit, fault):
+    with faulty_table_trainer(**fault):
+        assert audit(3, model="tabular", epsilon=20).exceeds_claim
 
 
 def test_drawing_rows_in_place_of_people_is_caught(audit):

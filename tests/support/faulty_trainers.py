@@ -2,7 +2,9 @@
 
 from unittest.mock import patch
 
-from epsilon_lab.engine.attacks import canary_run
+import numpy as np
+
+from epsilon_lab.engine.attacks import canary_network, canary_table
 
 # Factors on what the plan asks for.
 FAULTS = {
@@ -15,12 +17,26 @@ FAULTS = {
 
 
 def faulty_trainer(noise=1, clip=1, rate=1, rows_as_people=False):
-    real = canary_run.Trainer
+    real = canary_network.Trainer
 
     def trainer(start, features, labels, plan, optimiser, *, people, **options):
-        schedule = plan.budget.schedule.replace(people=round(plan.budget.schedule.people / rate))
-        budget = plan.budget.replace(schedule=schedule, noise_multiplier=plan.budget.noise_multiplier * noise / clip)
-        plan, people = plan.replace(budget=budget, clip=plan.clip * clip), None if rows_as_people else people
+        plan, people = _changed(plan, noise, clip, rate), None if rows_as_people else people
         return real(start, features, labels, plan, optimiser, people=people, **options)
 
-    return patch.object(canary_run, "Trainer", trainer)
+    return patch.object(canary_network, "Trainer", trainer)
+
+
+def faulty_table_trainer(noise=1, clip=1, rows_as_people=False):
+    real = canary_table.train
+
+    def train(recipe, rows, plan, random, **options):
+        rows = rows._replace(people=np.arange(len(rows.labels))) if rows_as_people else rows
+        return real(recipe, rows, _changed(plan, noise, clip), random, **options)
+
+    return patch.object(canary_table, "train", train)
+
+
+def _changed(plan, noise, clip, rate=1):
+    schedule = plan.budget.schedule.replace(people=round(plan.budget.schedule.people / rate))
+    budget = plan.budget.replace(schedule=schedule, noise_multiplier=plan.budget.noise_multiplier * noise / clip)
+    return plan.replace(budget=budget, clip=plan.clip * clip)

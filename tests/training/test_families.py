@@ -78,12 +78,12 @@ def test_a_new_family_needs_only_its_line_in_the_registry(monkeypatch, card):
 @pytest.mark.parametrize("model", FAMILIES)
 def test_every_option_changes_the_recipe_or_is_refused_by_name(model, card):
     assert {"model", *A_VALUE} == {field.name for field in fields(TrainingOptions)} == set(Settings.model_fields)
-    images = card.replace(input_shape=(16, 16, 3))
-    usual = Experiment(data=images, settings=TrainingOptions(model=model).settings())
+    data = card.replace(input_shape=(16, 16, 3)) if FAMILIES[model].images else card
+    usual = Experiment(data=data, settings=TrainingOptions(model=model).settings())
     for name, value in A_VALUE.items():
         options = TrainingOptions(model=model, **{name: value})
         if FAMILIES[model].takes(name):
-            assert Experiment(data=images, settings=options.settings()).recipe != usual.recipe, name
+            assert Experiment(data=data, settings=options.settings()).recipe != usual.recipe, name
             continue
         with pytest.raises(InputError, match=f"--{name.replace('_', '-')}"):
             ExperimentOptions(rows=None, training=options).experiment(lab=None)

@@ -1,0 +1,95 @@
+"""Where to cut a numeric column into bins, read off noisy histograms so that no bounds need be known.
+
+The first histogram has fixed bins, one for each order of magnitude. Each later one divides what was found so far into
+about equal parts. Only `find_edges` reads values, and only through `Allowance.histogram`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from epsilon_lab.engine.arrays import Codes, Floats
+from epsilon_lab.engine.data.scaling import FIRST_EDGES, Scale
+from epsilon_lab.engine.privacy.allowance import Allowance
+
+_MOST_BINS = 32
+_MOST_ROUNDS = 4
+# As multiples of the noise on a count: the people that make another round worth its share, and those in each bin.
+_PEOPLE_PER_ROUND, _PEOPLE_PER_BIN = 12, 5
+
+_MIDDLES = (FIRST_EDGES[1:] + FIRST_EDGES[:-1]) / 2
+_IS_ZERO = _MIDDLES == 0
+_ZERO = float(FIRST_EDGES[1:][_IS_ZERO][0])  # Values nearer to 0 than this count as 0.
+# In standard deviations of the noise. An unusual magnitude needs more evidence than an everyday one.
+_EVERYDAY = (np.abs(_MIDDLES) > 1e-3) & (np.abs(_MIDDLES) < 1e6)
+_THRESHOLDS = np.select([_IS_ZERO, _EVERYDAY & (_MIDDLES > 0), _EVERYDAY], [2.0, 2.7, 3.3], 4.3)
+_BESIDE_ZERO = np.array([-1, 1e-3, 1, 32, 1e3, 1e5])
+
+
+class Distribution(NamedTuple):
+    """`counts[i]` people, spread evenly from `points[i]` to `points[i + 1]`."""
+
+    points: Floats
+    counts: Floats
+
+    def between(self, edges: Floats) -> Floats:
+        return np.diff(np.interp(edges, self.points, np.r_[0, np.cumsum(self.counts)]))
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return np.interp(levels * self.counts.sum(), np.r_[0, np.cumsum(self.counts)], self.points)
+
+    @property
+    def scale(self) -> Scale:
+        body = self.quantiles(np.linspace(0.03, 0.97, 40))
+        return Scale(float(body.mean()), max(float(body.std()), _ZERO))
+
+
+def bins_of(values: Floats, edges: Floats) -> Codes:
+    """Values beyond the edges fall in the end bins."""
+    return np.searchsorted(edges[1:-1], values, side="right")
+
+
+def find_edges(values: Floats, allowance: Allowance, share: float) -> tuple[Floats, Distribution]:
+    """`values` holds one for each person, NaN where missing. Their number is public; that of the missing is not."""
+    people, present = len(values), values[~np.isnan(values)]
+    rounds = int(np.clip(people / (_PEOPLE_PER_ROUND * allowance.noise(share) + 1e-9), 1, _MOST_ROUNDS))
+    noise = allowance.noise(share / rounds)
+
+    def noisy_counts(edges: Floats) -> Floats:
+        return allowance.histogram(bins_of(present, edges), len(edges) - 1, share=share / rounds)
+
+    found = _magnitudes(noisy_counts(FIRST_EDGES), noise)
+    for _ in range(rounds - 1):
+        edges = _cut(found, int(np.clip(people / (_PEOPLE_PER_BIN * noise + 1e-9), 4, _MOST_BINS)))
+        found = _refined(found, edges, noisy_counts(edges), noise)
+    return _cut(found, _MOST_BINS), found
+
+
+def _magnitudes(counts: Floats, noise: float) -> Distribution:
+    """Keep the bins that stand out from the noise, alone or with their neighbours, and at least the likeliest."""
+    with_neighbours = np.convolve(counts, [0.6, 1, 0.6], "same") / np.linalg.norm([0.6, 1, 0.6])
+    kept = (counts > _THRESHOLDS * noise) | ((with_neighbours > (_THRESHOLDS + 0.5) * noise) & (counts > noise / 2))
+    kept[np.argmax(with_neighbours - _THRESHOLDS * noise)] |= not kept.any()
+    return Distribution(FIRST_EDGES, np.where(kept, np.maximum(counts, 1), 0))
+
+
+def _refined(found: Distribution, edges: Floats, counts: Floats, noise: float) -> Distribution:
+    """Move each bin's count towards the new one, as far as the noise allows, and keep its shape inside."""
+    points = np.union1d(found.points, edges)
+    pieces, bins = found.between(points), bins_of(points[:-1], edges)
+    before = np.bincount(bins, pieces, len(counts)) + 1e-9
+    after = before + (np.maximum(counts, 1e-3) - before) * before**2 / (before**2 + noise**2)
+    return Distribution(points, pieces * (after / before)[bins])
+
+
+def _cut(found: Distribution, bins: int) -> Floats:
+    """Quantiles, but with an order of magnitude weighing as the root of its count, so that a long tail gets bins too.
+
+    Zero has a bin of its own, since it often means "none".
+    """
+    magnitude = bins_of(found.points[:-1], FIRST_EDGES)
+    totals = np.bincount(magnitude, found.counts, len(_MIDDLES))
+    weights = found.counts * np.where(_IS_ZERO, 0, (totals + 1e-9) ** -0.5)[magnitude]
+    levels = np.linspace(1e-9, 1 - 1e-9, bins + 1)
+    edges = Distribution(found.points, weights).quantiles(levels) if weights.any() else _BESIDE_ZERO
+    return np.unique(np.r_[edges, _ZERO * np.array([-2, -1, 1, 2])] if totals[_IS_ZERO].any() else edges)

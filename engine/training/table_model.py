@@ -1,0 +1,71 @@
+"""The table model's weights and forward pass: one curve for each column, plus a few units that mix columns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from epsilon_lab.engine.arrays import Codes
+
+Matrix = NDArray[Any]  # Of float32.
+
+
+class Inputs(NamedTuple):
+    """Some rows as a matrix, never written out: a 1 for each of their bins, their whitened numbers, and a 1."""
+
+    bins: sparse.csr_array
+    dense: Matrix
+
+    @classmethod
+    def of(cls, bins: Codes, whitened: Matrix, inputs: int, ones: Matrix | None = None) -> "Inputs":
+        """Parts of a large table can share their `ones`."""
+        rows, columns = bins.shape
+        values = np.ones(bins.size, np.float32) if ones is None else ones[: bins.size]
+        starts = np.arange(rows + 1, dtype=np.int32) * np.int32(columns)
+        dense = np.column_stack([whitened, np.ones(rows, np.float32)])
+        return cls(sparse.csr_array((values, bins.ravel(), starts), (rows, inputs - dense.shape[1])), dense)
+
+    def times(self, table: Matrix) -> Matrix:
+        count = self.bins.shape[1]
+        product = self.bins @ table[:count]
+        product += np.dot(self.dense, table[count:])
+        return product
+
+    def squared(self) -> "Inputs":
+        return Inputs(self.bins, np.square(self.dense))
+
+    def sums(self, values: Matrix) -> Matrix:
+        """The transpose times `values`: for each bin, the sum over its rows."""
+        return np.vstack([self.bins.T @ values, self.dense.T @ values])
+
+
+class Weights(NamedTuple):
+    """With two classes there is one output, the log-odds of the second."""
+
+    table: Matrix  # [inputs, outputs + units]: what an input adds to each output, then to each unit.
+    mixing: Matrix  # [units, outputs].
+
+    @property
+    def outputs(self) -> int:
+        return self.mixing.shape[1]
+
+
+class Forward(NamedTuple):
+    logits: Matrix
+    units: Matrix
+    slopes: Matrix  # Of each unit, against its input.
+
+
+UNIT_SPREAD = 0.6  # Of a unit's input, at the start.
+_UNITS_LENGTH = 1.2
+
+
+def forward(weights: Weights, inputs: Inputs) -> Forward:
+    """A unit is an absolute value less its usual size: the part of a ReLU that the curves cannot give."""
+    sums, count = inputs.times(weights.table), len(weights.mixing)
+    logits, into_units = sums[:, : weights.outputs], np.ascontiguousarray(sums[:, weights.outputs :])
+    slopes = np.copysign(np.float32(_UNITS_LENGTH / max(count, 1) ** 0.5), into_units)
+    units = into_units * slopes
+    units -= 0.8 * UNIT_SPREAD * _UNITS_LENGTH / max(count, 1) ** 0.5
+    return Forward(logits + np.dot(units, weights.mixing), units, slopes)
