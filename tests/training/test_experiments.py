@@ -9,7 +9,7 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.splits import split
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
-from epsilon_lab.engine.training import pipeline, trainer
+from epsilon_lab.engine.training import family, pipeline, trainer
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.utility import MeasureUtility
@@ -102,7 +102,7 @@ def test_what_runs_is_what_was_accounted_for(memory, monkeypatch):
     for module, name in (
         (trainer, "poisson_batches"),
         (trainer, "Trainer"),
-        (pipeline, "learn_encoder"),
+        (family, "learn_encoder"),
         (pipeline, "class_weights"),
     ):
         spy(module, name)
