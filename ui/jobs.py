@@ -5,6 +5,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab, Tasks
+from epsilon_lab.engine.jobs.pace import LONG_SECONDS
 from epsilon_lab.engine.jobs.queue import Job, Priority
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import duration, time_left
@@ -36,7 +37,7 @@ def follow(
     _drop_superseded(lab, key, job)
     if stored == len(tasks):
         return True
-    if job is None and (start == "at once" or (start == "if short" and _goes_unasked(lab, tasks))):
+    if job is None and _goes_unasked(lab, tasks, start):
         job = st.session_state[f"began-{key}"] = lab.submit(tasks, title, priority)
     if job and job.active:
         st.fragment(_progress, run_every=_POLL_SECONDS[priority])(lab, tasks, stored, key)
@@ -76,9 +77,11 @@ def _progress(lab: Lab, tasks: Tasks, stored: int, key: str) -> None:
         st.button("Cancel", key=f"cancel-{key}", type="tertiary", on_click=lab.cancel, args=(job,))
 
 
-def _goes_unasked(lab: Lab, tasks: Tasks) -> bool:
-    """A page that shows imported results is in a demo, which should not set the laptop training."""
-    return not lab.gave_imported and lab.seconds_for(tasks) < _SECONDS_UNASKED
+def _goes_unasked(lab: Lab, tasks: Tasks, start: str) -> bool:
+    if start == "at once":
+        return lab.seconds_for(tasks) <= LONG_SECONDS
+    # A page that shows imported results is in a demo, which should not set the laptop training.
+    return start == "if short" and not lab.gave_imported and lab.seconds_for(tasks) < _SECONDS_UNASKED
 
 
 def _stored(lab: Lab, tasks: Tasks) -> int:

@@ -8,11 +8,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from epsilon_lab.engine.phrases import time_left
+from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.phrases import duration, time_left
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.jobs.lab import Lab
@@ -23,6 +25,17 @@ EXIT_FAILED, EXIT_BAD_INPUT, EXIT_OVER_LIMIT = 1, 2, 3
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a summary.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Worker processes. Default: one per core.")]
+
+# Commands that have `--yes` ask before long work, once. The others never do.
+_agreed = ContextVar("agreed_to_long_work", default=True)
+
+
+def _note_agreement(yes: bool) -> bool:
+    _agreed.set(yes)
+    return yes
+
+
+Yes = Annotated[bool, typer.Option("--yes", callback=_note_agreement, help="Do not ask before work of over an hour.")]
 
 
 def grouped(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -80,8 +93,20 @@ def wait(lab: "Lab", tasks: Sequence["Task[Any]"], title: str, *, quick: bool = 
     """Compute what is missing. A running dashboard lends its warm workers."""
     from epsilon_lab.engine.jobs.queue import Priority
 
+    _ask_if_long(lab, tasks)
     with progress() as watch:
         lab.wait(tasks, title, Priority.QUICK if quick else Priority.NORMAL, watch)
+
+
+def _ask_if_long(lab: "Lab", tasks: Sequence["Task[Any]"]) -> None:
+    from epsilon_lab.engine.jobs.pace import LONG_SECONDS
+
+    if _agreed.get() or (seconds := lab.seconds_for(tasks)) <= LONG_SECONDS:
+        return
+    estimate = f"This would take about {duration(seconds)}."
+    if not (sys.stdin.isatty() and typer.confirm(f"{estimate} Start it?", err=True)):
+        raise InputError(f"{estimate} Nothing was started: choose smaller settings, or add --yes.")
+    _agreed.set(True)
 
 
 def compute(lab: "Lab", task: "Task[R]", title: str, *, quick: bool = False) -> "R":

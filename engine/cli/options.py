@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from epsilon_lab.engine.cli.common import compute, wait
+from epsilon_lab.engine.cli.common import Yes, compute, wait
 from epsilon_lab.engine.cli.reading import PersonOption, ReadingOptions, TypeOptions, column_types, person_fields
 from epsilon_lab.engine.errors import InputError
 
@@ -124,6 +124,7 @@ class TrainingOptions:
 class ExperimentOptions:
     rows: DataOptions
     training: TrainingOptions
+    yes: Yes = False
 
     def warm_up(self) -> "Task[Any]":
         """A guess, before the data is read, at what the workers will need."""

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import typer
 from typer import Argument, Option
 
-from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, table, wait
+from epsilon_lab.engine.cli.common import AsJson, Workers, Yes, compute, emit, grouped, open_lab, table, wait
 from epsilon_lab.engine.cli.options import DataOptions, TrainingOptions
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import check_destination, save
@@ -64,6 +64,7 @@ def study(
     shadows: Annotated[int | None, Option(min=1, help="Shadow models for each experiment.")] = None,
     estimate: Annotated[bool, Option("--estimate", help="Only say how long it would take.")] = False,
     csv_file: Annotated[Path | None, Option("--csv", dir_okay=False, help="Write the whole table here.")] = None,
+    yes: Yes = False,
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:

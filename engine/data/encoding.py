@@ -1,7 +1,7 @@
 """Turn a data set's rows into a model's input, inside the guarantee."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,15 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.records import Array, Record
 
+if TYPE_CHECKING:
+    from scipy import sparse
+
 RowNumbers = NDArray[np.intp]
 Inputs = NDArray[np.float32]
 
 # Long enough that the gradient of a misclassified row fills the clip norm, so less of the update is noise.
 EMBEDDING_LENGTH = 4
+_ROWS_AT_ONCE = 1024
 
 
 class RowShape(Record):
@@ -70,6 +74,19 @@ class Encoder(Record):
             slots = inputs[:, inputs.shape[1] - data.category_width :]
             np.put_along_axis(slots, data.categories[rows], 1.0, axis=1)
         return inputs
+
+    def encode_sparsely(self, data: Dataset, rows: RowNumbers) -> "sparse.csr_array":
+        """The same, without the category slots that are 0. Every other 0 is kept."""
+        from scipy import sparse
+
+        parts = []
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            inputs = self.encode(data, rows[start : start + _ROWS_AT_ONCE])
+            kept = inputs != 0
+            kept[:, : inputs.shape[1] - self.shape.category_width] = True
+            at = np.flatnonzero(kept).astype(np.int32)
+            parts.append(sparse.csr_array((inputs.ravel()[at], np.divmod(at, inputs.shape[1])), inputs.shape))
+        return sparse.vstack(parts, "csr")
 
 
 def learn_encoder(

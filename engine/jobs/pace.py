@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from epsilon_lab.engine.jobs.executor import Attempt
 from epsilon_lab.engine.jobs.task import KINDS, Task
 
+LONG_SECONDS = 3600  # Longer work never starts unasked.
 _FORGETTING = 0.95
 _PRIOR_SECONDS = 3.0
 # A small task that takes many times its guess was compiling, which the next one will not.

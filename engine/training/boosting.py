@@ -17,12 +17,12 @@ from epsilon_lab.engine.training.trees import TREES, Trees
 class Boosting(Trees):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
         trees_per_round = len(data.classes) if len(data.classes) > 2 else 1
-        return 0.2 + 6e-8 * training_rows(recipe, data) * math.prod(data.input_shape) * trees_per_round
+        return 0.2 + 6e-8 * training_rows(recipe, data) * _values_per_row(data) * trees_per_round
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        return 250_000_000 + training_rows(recipe, data) * (8 * math.prod(data.input_shape) + 16 * len(data.classes))
+        return 250_000_000 + training_rows(recipe, data) * (24 * _values_per_row(data) + 16 * len(data.classes))
 
-    def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:
+    def grow(self, inputs: Any, codes: Codes, seed: int) -> Parameters:
         import xgboost
 
         class Progress(xgboost.callback.TrainingCallback):
@@ -39,10 +39,17 @@ class Boosting(Trees):
         booster = xgboost.Booster(model_file=bytearray(parameters["booster"]))
 
         def margins(inputs: Floats) -> Floats:
+            # It was grown on a sparse table, where XGBoost takes an empty slot as missing rather than as 0.
+            inputs = np.where(parameters["is_slot"] & (inputs == 0), np.float32(np.nan), inputs)
             scores = booster.inplace_predict(inputs, predict_type="margin")
             return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
 
         return margins
+
+
+def _values_per_row(data: DataCard) -> int:
+    """A number has two inputs, and a category one that is not empty."""
+    return len(data.description.inputs) + data.scaled_columns if data.description else math.prod(data.input_shape)
 
 
 XGBOOST = Boosting(name="xgboost", title="XGBoost (no DP)")

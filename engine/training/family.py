@@ -29,7 +29,7 @@ _ALWAYS_USED = frozenset({"model", "train_size", "design", "seed", "replicate"})
 
 
 class TrainingSet(NamedTuple):
-    inputs: Any  # As the family's encoder gives them.
+    inputs: Any  # As `Family.inputs` gives them.
     labels: Codes
     objective: Objective
     people: Codes  # Whose each row is.
@@ -100,6 +100,10 @@ class Family(ABC):
     ) -> Encoder | Binning:
         """From one row of each person, by one Gaussian release of that multiplier (0 for no DP)."""
         return learn_encoder(data, rows, centre=recipe.centre, noise_multiplier=noise_multiplier, stream=stream)
+
+    def inputs(self, encoder: Encoder | Binning, data: Dataset, rows: RowNumbers) -> Any:
+        """The training rows in the form that `fit` takes."""
+        return encoder.encode(data, rows)
 
     def method(self, recipe: Recipe, classes: int) -> str:
         """For the report, where the recipe has an optimiser."""

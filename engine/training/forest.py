@@ -23,11 +23,12 @@ class Forest(Trees):
         per_row = 8 * math.prod(data.input_shape) + TREES * (100 + 8 * len(data.classes))
         return 200_000_000 + training_rows(recipe, data) * per_row
 
-    def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters:
+    def grow(self, inputs: Any, codes: Codes, seed: int) -> Parameters:
         """All trees' nodes in one list. A leaf's class shares are a sparse row, since nearly all leaves are pure."""
         from scipy import sparse
         from sklearn.ensemble import RandomForestClassifier
 
+        inputs = inputs.toarray() if sparse.issparse(inputs) else inputs  # It grows far faster so.
         forest = RandomForestClassifier(warm_start=True, random_state=seed)
         for count in range(10, TREES + 1, 10):
             forest.set_params(n_estimators=count).fit(inputs, codes)

@@ -80,7 +80,7 @@ def fit(
     weights = class_weights(data.labels[one_each], len(data.classes), noise, random.secret) if recipe.balance else None
 
     objective = Classes(names=data.classes)
-    training_set = TrainingSet(encoder.encode(data, rows), data.labels[rows], objective, people, weights)
+    training_set = TrainingSet(family.inputs(encoder, data, rows), data.labels[rows], objective, people, weights)
     return FittedModel(
         family=recipe.model,
         objective=objective,

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes, Floats
-from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.data.dataset import DataCard, Dataset
+from epsilon_lab.engine.data.encoding import Encoder, RowNumbers
 from epsilon_lab.engine.privacy.plan import Plan
+from epsilon_lab.engine.training.binning import Binning
 from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet
 from epsilon_lab.engine.training.objective import Objective
 from epsilon_lab.engine.training.recipes import Recipe
@@ -20,21 +22,45 @@ TREES = 100
 LEAST_PROBABILITY = 1e-6
 
 
+class _Rows(NamedTuple):
+    inputs: Any
+    slots: int  # The last so many inputs are category slots.
+
+
+def _varying_columns(inputs: Any) -> Codes:
+    if isinstance(inputs, np.ndarray):
+        return np.flatnonzero(inputs.min(axis=0) < inputs.max(axis=0))
+    # SciPy's own minimum and maximum would copy the whole table.
+    least, most = (np.full(inputs.shape[1], start, np.float32) for start in (np.inf, -np.inf))
+    np.minimum.at(least, inputs.indices, inputs.data)
+    np.maximum.at(most, inputs.indices, inputs.data)
+    filled = np.zeros(inputs.shape[1], np.intp)
+    np.add.at(filled, inputs.indices, 1)
+    return np.flatnonzero((least < most) | ((filled > 0) & (filled < inputs.shape[0])))
+
+
 class Trees(Family):
     """The libraries see only the columns that vary, and the classes that occur, numbered from 0."""
 
     @abstractmethod
-    def grow(self, inputs: Floats, codes: Codes, seed: int) -> Parameters: ...
+    def grow(self, inputs: Any, codes: Codes, seed: int) -> Parameters:
+        """`inputs` is sparse if there are categories."""
 
     @abstractmethod
     def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]: ...
 
+    def inputs(self, encoder: Encoder | Binning, data: Dataset, rows: RowNumbers) -> _Rows:
+        assert isinstance(encoder, Encoder)
+        if data.category_width:
+            return _Rows(encoder.encode_sparsely(data, rows), data.category_width)
+        return _Rows(encoder.encode(data, rows).reshape(len(rows), -1), 0)
+
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
         seen, codes = np.unique(rows.labels, return_inverse=True)
-        inputs = rows.inputs.reshape(len(codes), -1)
+        inputs, slots = rows.inputs
         # Most category slots are empty. They would dilute the columns that a forest draws for each split.
-        varying = np.flatnonzero(inputs.min(axis=0) < inputs.max(axis=0))
-        known = {"classes": seen, "columns": varying}
+        varying = _varying_columns(inputs)
+        known = {"classes": seen, "columns": varying, "is_slot": varying >= inputs.shape[1] - slots}
         if len(seen) == 1 or not len(varying):
             return {**known, "constant": np.log(np.bincount(codes) / len(codes))}
         seed = (int(random.public.integers(2**31)) + recipe.replicate) % 2**31

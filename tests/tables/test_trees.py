@@ -15,7 +15,7 @@ def test_trees_keep_one_class_map_when_classes_are_missing(model, seen):
     position = np.arange(90) % len(seen)
     features = np.column_stack([np.zeros(90), position]).astype(np.float32)
     labels = np.array(seen)[position]
-    family, rows = FAMILIES[model], TrainingSet(features, labels, FOUR, np.arange(90), None)
+    family, rows = FAMILIES[model], TrainingSet((features, 0), labels, FOUR, np.arange(90), None)
     parameters = family.fit(Recipe.model_construct(replicate=0), rows, None, Randomness(np.random.default_rng(0), None))
     logits = family.predictor(parameters, FOUR)(features)
     assert (logits.shape, logits.dtype) == ((90, 4), np.float32)

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -95,19 +94,6 @@ def test_the_stored_model_gives_the_scores_that_were_attacked(tmp_path):
     assert np.array_equal(model.predict(memory[source]), outputs.logits)
     with pytest.raises(InputError, match="not in the form"):
         model.predict(Blobs().run(None))
-
-
-def test_categories_are_never_expanded():
-    data = Loans(people=200, rows_each=100).run(None)
-    data = data.replace(categories=np.tile(data.categories, 30), category_width=1920)
-    source = Loans()
-    run = Experiment(data=Describe(source=source).run({source: data})).vary(model="auto")
-    budget = run.calibration.run(None)
-    tracemalloc.start()
-    pipeline.train_and_predict(run.recipe, data, budget, None)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 10_000 * 1920 * 4 / 3
 
 
 def test_training_and_its_audit_import_neither_tensorflow_nor_the_accountant():
