@@ -92,7 +92,7 @@ def learn_binning(data: Dataset, rows: RowNumbers, allowance: Allowance, *, whit
     for_edges, for_label, for_whitening = 1.5, 2, 1.5 * len(numbers) * whiten
     part = 1 / (for_edges * len(numbers) + len(numbers) + len(categories) + for_label + for_whitening)
 
-    number_bins = [_learn_number(values, allowance, for_edges * part, part) for values in numbers]
+    number_bins = [_learn_number(values, allowance, for_edges * part, part, whiten) for values in numbers]
     category_bins = [_learn_category(codes, size, allowance, part) for codes, size in categories]
     class_counts = allowance.histogram(data.labels[rows], len(data.classes), share=for_label * part)
     even = np.full(len(data.classes), len(rows) / len(data.classes))
@@ -113,8 +113,8 @@ def scaled(values: Floats, scale: Scale) -> Floats:
     return np.clip(apply_scale(values, scale)[0], -_LARGEST_SCALED, _LARGEST_SCALED)
 
 
-def _learn_number(values: Floats, allowance: Allowance, for_edges: float, for_counts: float) -> NumberBins:
-    edges, found = find_edges(values, allowance, for_edges)
+def _learn_number(values: Floats, allowance: Allowance, for_edges: float, for_counts: float, whiten: bool) -> NumberBins:
+    edges, found = find_edges(values, allowance, for_edges, whiten=whiten)
     counts = allowance.histogram(_number_bins(values, edges), len(edges), share=for_counts)
     noise = allowance.noise(for_counts)
     missing = counts[-1] if counts[-1] > 2 * noise else 0.0

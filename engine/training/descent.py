@@ -23,10 +23,10 @@ from epsilon_lab.engine.training.table_model import Inputs, Matrix, Weights, for
 _MOMENTUM = 0.85
 # The loss is multiplied by this, so that a clip norm of 1 cuts only rows that the model gets wrong.
 _LOSS_SCALE = 2.2
-_AVERAGED = 0.6  # The share of steps, at the end, whose weights are averaged.
+_AVERAGED = 0.7  # The share of steps, at the end, whose weights are averaged.
 _UNITS_JOIN = 0.2  # By then the columns' importance is roughly known.
 _REWEIGH_EVERY = 8
-_MIXING_PENALTY = 2  # Times that on the other weights: without it, units feed on noise.
+_MIXING_PENALTY = 2.5  # Times that on the other weights: without it, units feed on noise.
 _VALUES_PER_PART = 1 << 18
 _LONGEST_MEAN_GRADIENT = 0.1
 

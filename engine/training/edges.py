@@ -15,7 +15,8 @@ from epsilon_lab.engine.privacy.allowance import Allowance
 _MOST_BINS = 32
 _MOST_ROUNDS = 4
 # As multiples of the noise on a count: the people that make another round worth its share, and those in each bin.
-_PEOPLE_PER_ROUND, _PEOPLE_PER_BIN = 12, 5
+_PEOPLE_PER_ROUND, _PEOPLE_PER_BIN = 18, 5
+_PEOPLE_PER_ROUND_TO_WHITEN = 5  # Whitening needs a column's spread, which one round gives only roughly.
 
 _MIDDLES = (FIRST_EDGES[1:] + FIRST_EDGES[:-1]) / 2
 _IS_ZERO = _MIDDLES == 0
@@ -49,10 +50,11 @@ def bins_of(values: Floats, edges: Floats) -> Codes:
     return np.searchsorted(edges[1:-1], values, side="right")
 
 
-def find_edges(values: Floats, allowance: Allowance, share: float) -> tuple[Floats, Distribution]:
+def find_edges(values: Floats, allowance: Allowance, share: float, *, whiten: bool = False) -> tuple[Floats, Distribution]:
     """`values` holds one for each person, NaN where missing. Their number is public; that of the missing is not."""
     people, present = len(values), values[~np.isnan(values)]
-    rounds = int(np.clip(people / (_PEOPLE_PER_ROUND * allowance.noise(share) + 1e-9), 1, _MOST_ROUNDS))
+    per_round = _PEOPLE_PER_ROUND_TO_WHITEN if whiten else _PEOPLE_PER_ROUND
+    rounds = int(np.clip(people / (per_round * allowance.noise(share) + 1e-9), 1, _MOST_ROUNDS))
     noise = allowance.noise(share / rounds)
 
     def noisy_counts(edges: Floats) -> Floats:

@@ -36,8 +36,9 @@ class Tabular(Family):
         common = super().recipe(settings, data)
         signal, many, privacy = _signal(common), len(data.classes) > 2, common.privacy
         # The penalty holds the noise down, and chance too. Training goes on until the penalty is what stops it.
-        l2 = 1 / (2800 * signal**0.95) + 0.3 / common.train_size
-        distance, fastest = 0.3 / l2, 14 if many else 10 if privacy else 6
+        l2 = 1 / (4000 * signal**0.8 if many else 2800 * signal**0.95) + 0.3 / common.train_size
+        distance = (0.3 if many else 0.24) / l2
+        fastest = 14 if many else 10 if privacy else 6  # Longer steps would overshoot.
         steps = int(min(max(distance / fastest, _FEWEST_STEPS), _MOST_STEPS))
         clip = privacy.clip if privacy else 1  # Dividing by it keeps that control from acting as a learning rate.
         rate = min(distance / steps, fastest) / clip
@@ -56,7 +57,7 @@ class Tabular(Family):
 
     def statistics_share(self, recipe: Recipe, data: DataCard) -> float:
         """Bins need about the same accuracy at any epsilon, so they take more of a small one."""
-        share = (0.14 if len(data.classes) > 2 else 0.1) * _signal(recipe) ** -0.4
+        share = (0.14 if len(data.classes) > 2 else 0.09) * _signal(recipe) ** -0.4
         return _rounded(min(max(share, 0.02), 0.35))
 
     def learn_encoder(

@@ -133,12 +133,17 @@ def cases(bench, folder):
     yield "", task("Digits")
     schedule = Schedule(people=1000, batch_size=100, steps=10)
     yield "", task("Calibrate", schedule=schedule, epsilon=1, delta=1e-5, with_statistics=True)
+    full = schedule.replace(batch_size=1000)
+    yield "exact", task("Calibrate", schedule=full, epsilon=1, delta=1e-5, with_statistics=True, statistics_share=0.2)
 
     yield "private", task("TrainModel", experiment=by_row)
     yield "private, people, shadow", task("TrainModel", experiment=by_person.vary(balance=True), shadow=0)
     yield "plain", task("TrainModel", experiment=plain)
     for model in ("forest", "xgboost"):
         yield model, task("TrainModel", experiment=Experiment(data=rows, settings=Settings(model=model, train_size=30)))
+    for epsilon in (100, None):
+        table_model = Experiment(data=rows, settings=Settings(model="tabular", epsilon=epsilon))
+        yield f"table model at {epsilon}", task("TrainModel", experiment=table_model)
     yield "", task("CanaryAudit", experiment=by_row)
     yield "", task("ShokriScores", experiment=plain, shadows=2, published=False)
     for attack in ("lira", "rmia"):

@@ -15,9 +15,11 @@ from epsilon_lab.engine.training import descent, pipeline
 from epsilon_lab.engine.training.binning import learn_binning
 from epsilon_lab.engine.training.embedding import Embedding
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.family import Randomness
+from epsilon_lab.engine.training.family import Randomness, TrainingSet
+from epsilon_lab.engine.training.objective import Classes
 from epsilon_lab.engine.training.recalibration import score_counts
 from epsilon_lab.engine.training.table_model import Weights, forward
+from epsilon_lab.engine.training.table_training import train
 from support.made_up_tables import Loans
 
 UNITS = 5
@@ -80,6 +82,19 @@ def test_a_person_with_many_rows_moves_a_step_by_at_most_the_clip_norm(scene):
     everyone = np.r_[own[:20], others, own[20:]]
     moved = scene.gradient(everyone, everyone, 0.01) - scene.gradient(others, others, 0.01)
     assert np.linalg.norm(moved) == pytest.approx(0.01, rel=1e-3)
+
+
+def test_every_step_of_a_real_run_cuts_a_lone_person_to_the_clip_norm(scene):
+    run = Experiment(data=Describe(source=Loans()).run({Loans(): scene.data})).vary(model="tabular", epsilon=40)
+    plan, one = run.recipe.privacy.plan(run.calibration.run(None)).replace(clip=1e-9), np.array([3])
+    rows = TrainingSet(
+        scene.binning.encode(scene.data, one), scene.data.labels[one], Classes(names=scene.data.classes), one, None
+    )
+    recipe = run.recipe.replace(optimiser=run.recipe.optimiser.replace(learning_rate=1e9, l2=0))
+    with patch.object(descent, "_add_noise", wraps=descent._add_noise) as add_noise:
+        weights = train(recipe, rows, plan, Randomness(np.random.default_rng(0), SecureStream(bytes(16))))
+    lengths = [np.linalg.norm(flat(call.args[0]).astype(float)) / 1e-9 for call in add_noise.call_args_list]
+    assert weights.mixing.any() and lengths == pytest.approx([1] * len(lengths), rel=1e-4)
 
 
 def test_a_person_moves_the_score_counts_by_at_most_one():
