@@ -1,6 +1,6 @@
 """How often the canary audit catches each fault planted in the real trainer, and how often it blames a sound one.
 
-python benchmarks/canary_power.py [--data purchase10-sim] [--epsilon 1] [--runs 20] [--sound-runs 100]
+python benchmarks/canary_power.py [--data purchase10-sim] [--model mlp] [--epsilon 1] [--runs 20] [--sound-runs 100]
 
 Every audit draws fresh noise. Times are CPU seconds; the first audit also imports TensorFlow and compiles.
 """
@@ -28,13 +28,17 @@ def measure(experiment: Experiment, lab: InMemory, runs: int, sound_runs: int) -
     first = lab.compute(task)
     print(f"The first audit took {time.process_time() - began:.1f} s. {first.verdict}")
 
-    from support.faulty_trainers import FAULTS, faulty_trainer
+    from support.faulty_trainers import FAULTS, faulty_table_trainer, faulty_trainer
+
+    full_batches = experiment.family.name == "tabular"
 
     stated = {f"the smallest fault stated, {first.trace.fault_percent}": {"noise": 1 - first.trace.smallest_fault}}
     print("Fault | Alarms | By guessing alone | Mean trace | Seconds each")
     for name, fault in ({"none": {}} | FAULTS | stated).items():
+        if full_batches and "rate" in fault:
+            continue
         found, seconds = [], []
-        with faulty_trainer(**fault):
+        with (faulty_table_trainer if full_batches else faulty_trainer)(**fault):
             for _ in range(runs if fault else sound_runs):
                 began = time.process_time()
                 found.append(task.run(lab))
@@ -48,6 +52,7 @@ def measure(experiment: Experiment, lab: InMemory, runs: int, sound_runs: int) -
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", choices=CATALOGUE, default=DEFAULT)
+    parser.add_argument("--model", default="mlp")
     parser.add_argument("--epsilon", type=float, default=1)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--sound-runs", type=int, default=100)
@@ -55,4 +60,5 @@ if __name__ == "__main__":
     os.environ.update(ONE_THREAD)
     lab = InMemory()
     card = lab.compute(Describe(source=CATALOGUE[options.data].source))
-    measure(Experiment(data=card, settings=Settings(epsilon=options.epsilon)), lab, options.runs, options.sound_runs)
+    settings = Settings(model=options.model, epsilon=options.epsilon)
+    measure(Experiment(data=card, settings=settings), lab, options.runs, options.sound_runs)
