@@ -113,7 +113,9 @@ def scaled(values: Floats, scale: Scale) -> Floats:
     return np.clip(apply_scale(values, scale)[0], -_LARGEST_SCALED, _LARGEST_SCALED)
 
 
-def _learn_number(values: Floats, allowance: Allowance, for_edges: float, for_counts: float, whiten: bool) -> NumberBins:
+def _learn_number(
+    values: Floats, allowance: Allowance, for_edges: float, for_counts: float, whiten: bool
+) -> NumberBins:
     edges, found = find_edges(values, allowance, for_edges, whiten=whiten)
     counts = allowance.histogram(_number_bins(values, edges), len(edges), share=for_counts)
     noise = allowance.noise(for_counts)

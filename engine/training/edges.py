@@ -50,7 +50,9 @@ def bins_of(values: Floats, edges: Floats) -> Codes:
     return np.searchsorted(edges[1:-1], values, side="right")
 
 
-def find_edges(values: Floats, allowance: Allowance, share: float, *, whiten: bool = False) -> tuple[Floats, Distribution]:
+def find_edges(
+    values: Floats, allowance: Allowance, share: float, *, whiten: bool = False
+) -> tuple[Floats, Distribution]:
     """`values` holds one for each person, NaN where missing. Their number is public; that of the missing is not."""
     people, present = len(values), values[~np.isnan(values)]
     per_round = _PEOPLE_PER_ROUND_TO_WHITEN if whiten else _PEOPLE_PER_ROUND

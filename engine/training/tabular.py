@@ -37,7 +37,9 @@ class Tabular(Family):
         signal, many, privacy = _signal(common), len(data.classes) > 2, common.privacy
         # The penalty holds the noise down, and chance too. Training goes on until the penalty is what stops it.
         l2 = 1 / (4000 * signal**0.8 if many else 2800 * signal**0.95) + 0.3 / common.train_size
-        distance = (0.3 if many else 0.24) / l2
+        if not many:
+            l2 = max(l2, 2 / common.train_size)  # Above an epsilon of about 2, chance alone calls for more.
+        distance = (0.3 if many else 0.24 if privacy else 1) / l2
         fastest = 14 if many else 10 if privacy else 6  # Longer steps would overshoot.
         steps = int(min(max(distance / fastest, _FEWEST_STEPS), _MOST_STEPS))
         clip = privacy.clip if privacy else 1  # Dividing by it keeps that control from acting as a learning rate.
