@@ -47,11 +47,19 @@ class DataChoice(NamedTuple):
     title: str
     source: Task[Dataset]
     images: bool = False
+    train_size: int | None = None  # As saved with a user's table.
 
 
 def data_control(lab: Lab) -> DataChoice:
-    """In the address, a catalogue entry goes by its name and a user's table by its title."""
-    own = {own_data_choice(title): DataChoice(title, source) for title, source in saved_datasets(lab).items()}
+    """In the address, a catalogue entry goes by its name and a user's table by `own_data_choice`."""
+    saved = saved_datasets(lab)
+    own = {
+        own_data_choice(source): DataChoice(title, source, train_size=source.train_size)
+        for title, source in saved.items()
+    }
+    # A typed address may have the title alone.
+    if typed := {f"own:{title}": source for title, source in saved.items()}.get(choices.get("data") or ""):
+        choices.choose(data=own_data_choice(typed))
     offered = {name: DataChoice(entry.title, entry.source, entry.images) for name, entry in CATALOGUE.items()} | own
     name = choices.one_of("data", list(offered), DEFAULT, title="The data set")
     st.selectbox(
@@ -66,9 +74,9 @@ def data_control(lab: Lab) -> DataChoice:
     return offered[name]
 
 
-def own_data_choice(title: str) -> str:
-    """For `choices.choose(data=...)`."""
-    return f"own:{title}"
+def own_data_choice(source: ImportTable) -> str:
+    """For `choices.choose(data=...)`. A title alone would pass to another file when the first is deleted."""
+    return f"own:{source.title}:{source.identity}"
 
 
 def experiment_controls(lab: Lab, *, hide: Collection[str] = (), deciding: bool = False) -> Experiment | None:
@@ -119,6 +127,8 @@ def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = F
     with st.expander("Advanced"):
         _advanced_controls(hide)
     typed |= {name: re.sub(_THOUSANDS_MARK, "", typed[name]) for name in _COUNTS if typed.get(name)}
+    if "train_size" not in hide:
+        typed["train_size"] = typed["train_size"] or data.train_size
     typed["hidden"] = typed.get("hidden") and typed["hidden"].split(",")
     return Settings.from_user(**{name: value for name, value in typed.items() if value is not None})
 

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from epsilon_lab.engine.data.dataset import Dataset, Describe
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.task import UNFIT, Task, is_given
+from epsilon_lab.engine.jobs.task import UNFIT, is_given
 from epsilon_lab.engine.records import objects_in
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
@@ -36,9 +36,9 @@ class _Card(NamedTuple):
     title: str
 
 
-def saved_datasets(lab: Lab) -> dict[str, Task[Dataset]]:
+def saved_datasets(lab: Lab) -> dict[str, ImportTable]:
     """Users' tables by title, oldest file first. A title that repeats is numbered."""
-    saved: dict[str, Task[Dataset]] = {}
+    saved: dict[str, ImportTable] = {}
     for receipt in _receipts(lab).values():
         for source in _sources(receipt):
             title, number = source.title, 1

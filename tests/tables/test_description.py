@@ -13,11 +13,12 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.tables.json_files import parse_json
 from epsilon_lab.engine.tables.rows import encode_rows
-from epsilon_lab.engine.tables.stored import saved_datasets
+from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored_data
 from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.ui.controls import own_data_choice
 
 
 @pytest.fixture
@@ -158,3 +159,13 @@ def test_a_reports_command_needs_the_description_only_where_options_cannot_say_i
     assert lab[source].fingerprint() == asked.run(lab).fingerprint()
     command = rerun_command(lab, Experiment(data=Describe(source=source).run(lab)), None, 8)
     assert [word for word in command.split() if word.startswith(("--drop", "--spec"))] == [words]
+
+
+def test_two_files_of_one_name_keep_their_addresses_when_one_is_deleted(customers, tmp_path):
+    lab = Lab(tmp_path)
+    for rows in (customers, customers[:100]):
+        upload = store_upload(lab, "export.csv", rows.to_csv().encode())
+        save_dataset(lab, ImportTable(upload=upload, title="export.csv", label="plan"))
+    first, second = map(own_data_choice, saved_datasets(lab).values())
+    delete_data(lab, stored_data(lab)[1])
+    assert list(map(own_data_choice, saved_datasets(lab).values())) == [second] != [first]

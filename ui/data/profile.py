@@ -6,7 +6,6 @@ from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.tables.inspection import Profile
-from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE
 from epsilon_lab.engine.training.utility import measure_for
@@ -72,10 +71,9 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
             title=title.strip() or source.title, train_size=train_size
         )
         save_dataset(lab, source)
-        listed_as = next(name for name, saved in saved_datasets(lab).items() if saved == source)
         choices.reset()
         st.session_state.pop(f"description-{source.subject}", None)
-        go_to("Explore" if explore else "Decide", data=own_data_choice(listed_as), train_size=train_size)
+        go_to("Explore" if explore else "Decide", data=own_data_choice(source), train_size=train_size)
     st.caption(
         "Saving confirms that the names of the columns and classes may be public. "
         f"Experiments will train on {size:,} of your {units:,} {unit}"

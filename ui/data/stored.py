@@ -65,10 +65,8 @@ def _confirm(lab: Lab, data: StoredData) -> None:
 
 
 def _delete(lab: Lab, data: StoredData) -> None:
-    before = {own_data_choice(title): source for title, source in saved_datasets(lab).items()}
+    held = [own_data_choice(source) for source in saved_datasets(lab).values() if source.subject == data.id]
     delete_data(lab, data)
-    if chosen := before.get(choices.get("data") or ""):
-        # Numbered titles may have moved up.
-        title = next((title for title, source in saved_datasets(lab).items() if source == chosen), None)
-        choices.choose(**{"data": own_data_choice(title)} if title else {"data": None, "train_size": None})
+    if choices.get("data") in held:
+        choices.choose(data=None, train_size=None)
     st.session_state["deleted"] = data.name
