@@ -129,5 +129,8 @@ class Queue:
                 return database.execute(query, values).fetchall()
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
-                raise LabError(DISK_FULL) from error
+                if in_place:
+                    raise LabError(DISK_FULL) from error
+                # Another program took the reserve's space too. A job that cannot be marked as failed never ends.
+                return self._execute(query, *values, in_place=True)
             raise LabError(f"The job list cannot be used ({error}). Deleting {self._path} loses no result.") from error

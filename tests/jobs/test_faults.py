@@ -43,8 +43,10 @@ def fill_again():
             file.write(bytes(1024))
 
 # From here on the reserve is spent, and the other program takes whatever is freed.
-Queue(disk / "home").add(Job("id", str(disk / "home"), "Zebedee", kept.subject, 1, 0, 0, True, "", "", "failed"), [])
+queue, job = Queue(disk / "home"), Job("id", str(disk / "home"), "Zebedee", kept.subject, 1, 0, 0, True, "", "")
+queue.add(job, [])
 fill_again()
+queue.update(job, state="failed")
 with Lab(disk / "home", workers=1) as lab:
     print(lab.get(kept).total, lab.store.usage().results)
     delete = lab.store.delete
