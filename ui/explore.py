@@ -7,9 +7,10 @@ from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.data.catalogue import is_catalogued
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
+from epsilon_lab.engine.explore.verdict import baseline_sentence
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
-from epsilon_lab.engine.phrases import ceiling_points, points
+from epsilon_lab.engine.phrases import GAIN, ceiling_points, percent_range, points
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import choices, figures, tradeoff
@@ -91,6 +92,9 @@ def tradeoff_section(lab: Lab, chosen: Findings) -> None:
     with left:
         st.subheader("What privacy costs", help=TERMS["accuracy"], anchor=False)
         figures.draw(tradeoff.utility_figure(runs, chosen.epsilon), key="utility")
+        if chosen.utility and chosen.budget and chosen.utility.kept:
+            kept = f"Keeps {percent_range(chosen.utility.kept)} of the {GAIN}."
+            st.caption(plain(f"{kept} {baseline_sentence(chosen.utility)}"), help=TERMS["kept"])
     with right:
         st.subheader("What the model leaks", help=f"{TERMS['member']} {TERMS['advantage']}", anchor=False)
         figures.draw(tradeoff.leakage_figure(runs, chosen.epsilon), key="leakage")

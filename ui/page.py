@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from epsilon_lab.engine.demo.imports import WithImports
+from epsilon_lab.engine.demo.imports import with_imports
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.first_launch import dashboard_lab
 from epsilon_lab.engine.jobs.lab import Lab
@@ -44,7 +44,7 @@ def run_page(title: str, draw: Callable[[Lab], None]) -> None:
     try:
         user = access.admit()
         lab = dashboard_lab()
-        lab = WithImports(lab.for_user(user["email"], guard=lambda: access.recheck(user)) if user else lab)
+        lab = with_imports(lab.for_user(user["email"], guard=lambda: access.recheck(user)) if user else lab)
         choices.load()
         _navigation(user["email"] if user else None)
         notice = st.empty()

@@ -20,8 +20,10 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
 from epsilon_lab.engine.measures.logits import confidence
 from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.training.baselines import baseline_tasks, baselines
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
+from epsilon_lab.engine.training.held_out import ScoredRows
 from epsilon_lab.engine.training.utility import measure_for
 
 RECORDS_LISTED = 20
@@ -73,17 +75,19 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
-        baseline = TrainModel(experiment=self.experiment.baseline)
-        return [attack, *attack.needs(results), baseline, self.experiment.data.source]
+        return [attack, *attack.needs(results), *baseline_tasks(self.experiment), self.experiment.data.source]
 
     def run(self, results: Results) -> Breakdown:
         attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
-        target, baseline = (results[TrainModel(experiment=run)] for run in (self.experiment, self.experiment.baseline))
-        measure = measure_for(self.experiment.data.class_counts)
+        target, measure = (
+            results[TrainModel(experiment=self.experiment)],
+            measure_for(self.experiment.data.class_counts),
+        )
+        compared = ScoredRows.held_out(target), baselines(results, self.experiment, measure)[0].held_out
         if self.column is None:
             headline, worst = results[attack].headline, None
             leaks, chance = list(headline.per_class), headline.max_class_chance
-            used, costs = cost_by_class(target, baseline, measure)
+            used, costs = cost_by_class(*compared, measure)
         else:
             name = _grouping_named(self.experiment.data, self.column)
             columns, sides = self._groupings(results), Sides(target.member, target.people)
@@ -92,7 +96,7 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
             # Shared among all the columns, so that a user may look at each before choosing.
             groups = Groups(guesses, sides, codes, values, GROUP_RISK / len(columns))
             (leaks, chance), worst = groups.results(), groups.worst(name)
-            used, costs = cost_by_group(target, baseline, measure, rows_by_code(codes, len(values)))
+            used, costs = cost_by_group(*compared, measure, rows_by_code(codes[~target.member], len(values)))
         paired = tuple(GroupResult(leakage=leak, cost=cost) for leak, cost in zip(leaks, costs, strict=True))
         return Breakdown(measure=used, groups=paired, max_chance=chance, worst=worst)
 

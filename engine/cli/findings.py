@@ -47,7 +47,7 @@ def findings_fields(found: "Findings") -> dict[str, Any]:
 
 
 def findings_summary(found: "Findings") -> Iterator[str]:
-    from epsilon_lab.engine.explore.verdict import verdict
+    from epsilon_lab.engine.explore.verdict import baseline_sentence, verdict
 
     assert found.utility and found.leakage
     utility = found.utility
@@ -62,7 +62,7 @@ def findings_summary(found: "Findings") -> Iterator[str]:
         yield f"AUC: {utility.auc.value:.3f}; without DP {utility.no_dp_auc.value:.3f}"
         yield f"Balanced accuracy: {utility.balanced_accuracy:.1%}"
     if found.budget:
-        yield f"Gain over guessing kept: {percent_range(utility.kept)}"
+        yield f"Gain over guessing kept: {percent_range(utility.kept)}. {baseline_sentence(utility)}"
     yield from ("", *leakage_summary(found.leakage))
 
 

@@ -3,7 +3,7 @@
 import math
 
 from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation
-from epsilon_lab.engine.explore.verdict import caught_clause
+from epsilon_lab.engine.explore.verdict import baseline_sentence, caught_clause
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, counted
 from epsilon_lab.engine.training.experiment import Experiment
 
@@ -45,7 +45,7 @@ def headline(found: Recommendation) -> str:
 def grounds(found: Recommendation) -> list[str]:
     if found.outcome == "unlearnable":
         return ["There is no accuracy to keep, so the accuracy limit cannot be judged."]
-    sentences = [_accuracy_ground(found)]
+    sentences = [_accuracy_ground(found), baseline_sentence(found.evidence.utility)]
     if caught := found.evidence.utility.caught:
         sentences.insert(0, f"At ε = {found.evidence.epsilon:g} the model {caught_clause(caught, with_dp=True)}.")
     if found.leakage:

@@ -63,6 +63,3 @@ class _Imported:
 def with_imports(lab: Lab) -> Lab:
     """A lab as one drawing of a page sees it."""
     return lab.with_fallback(_Imported())
-
-
-WithImports = with_imports

@@ -66,6 +66,20 @@ def caught_clause(caught: Caught, *, with_dp: bool) -> str:
     )
 
 
+def baseline_sentence(utility: Utility) -> str:
+    """Names the best model without DP, and says whether "kept" is a share of it."""
+    best = utility.best_no_dp
+    score = (
+        f"an AUC of {best.auc.value:.3f}"
+        if best.auc and utility.measure == "auc"
+        else f"{best.accuracy.value:.1%} right"
+    )
+    other = (
+        "" if best.model == utility.no_dp_model else " The share kept is of this model's own kind, which does worse."
+    )
+    return f"The best model without DP ({best.model}) gets {score}.{other}"
+
+
 def leakage_clause(found: Findings) -> str:
     if found.epsilon is not None and found.budget is None:
         return "the ceiling on any attack is not known yet"

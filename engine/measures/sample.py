@@ -21,9 +21,9 @@ class Sample:
     def reweigh(self, factors: Flags | Floats) -> None:
         self.weights, self._plain = self.weights * factors, False
 
-    def of(self, rows: Flags) -> "Sample":
+    def of(self, rows: Flags | Codes) -> "Sample":
         """People weigh equally again, among those who have such rows."""
-        return Sample(int(rows.sum()), among(self.person, rows))
+        return Sample(len(self.weights[rows]), among(self.person, rows))
 
     def mean(self, values: Flags | Floats) -> float:
         return float((self.weights * values).sum() / self.weights.sum())

@@ -104,6 +104,7 @@ def _data(card: DataCard) -> Data:
     return Data(
         about=card.about,
         fingerprint=card.fingerprint,
+        description=card.description,
         file_hash=table.upload.digest if table else None,
         label=card.description.label if card.description else None,
         rows=card.rows,
@@ -140,7 +141,8 @@ def _tried(lab: Lab, brief: Brief, found: Recommendation | None, reported: Findi
     runs = [findings_with(lab, *run) for run in trained_on(lab, start.data).items()]
     runs = [each._replace(attack=reported.attack) if _model(each.experiment) in standing_in else each for each in runs]
     runs.sort(key=lambda each: each.epsilon or float("inf"))
-    accuracies = {_model(each.experiment.baseline): each.utility.no_dp_accuracy for each in runs if each.utility}
+    own_kind = (each for each in runs if each.utility and each.utility.no_dp_model == each.experiment.family.title)
+    accuracies = {_model(each.experiment.baseline): each.utility and each.utility.no_dp_accuracy for each in own_kind}
     return tuple(
         Tried(
             role=roles.get(_model(each.experiment), "Other"),

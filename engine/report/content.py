@@ -6,6 +6,7 @@ from typing import Literal
 from epsilon_lab.engine.attacks.canary import CanaryResult
 from epsilon_lab.engine.attacks.results import Extent, Leakage
 from epsilon_lab.engine.data.dataset import About
+from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.decision.results import Accept, Confirmation, Limits, MoreRows, Outcome
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.plan import Budget
@@ -50,6 +51,7 @@ class Data(Record):
     about: About
     fingerprint: str
     file_hash: str | None  # The first half of a table's SHA-256.
+    description: Description | None  # Of a table: all that is taken as public.
     label: str | None
     rows: int
     people: int | None

@@ -8,6 +8,7 @@ from epsilon_lab.engine import phrases
 from epsilon_lab.engine.attacks import sentences
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.decision.words import FIGURE_TITLES
+from epsilon_lab.engine.explore.verdict import baseline_sentence
 from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.words import REPORTED
 from epsilon_lab.engine.training.families import FAMILIES
@@ -41,6 +42,7 @@ def _template() -> Any:
         "points_range": phrases.points_range,
         "percent_range": phrases.percent_range,
         "attack_title": sentences.attack_title,
+        "baseline": baseline_sentence,
         "status": sentences.status,
         "unseen": sentences.unseen_clause,
         "ceiling": phrases.ceiling_points,

@@ -13,11 +13,12 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief
+from epsilon_lab.engine.training.baselines import baseline_tasks
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import fit, outputs_of, split_for
 from epsilon_lab.engine.training.tabular import Tabular
-from epsilon_lab.engine.training.utility import measure_for, measure_utility
+from epsilon_lab.engine.training.utility import utility_of
 
 CONFIDENCE_BINS = 50
 FEWEST_RECORDS = 100
@@ -88,7 +89,7 @@ class AttackWithoutData(ExperimentTask[Measurement]):
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         made: list[Task[Any]] = [self._query(), Describe(source=self._query()), *self._shadows(results)]
-        return [*self.experiment.calibrations, *made, self._informed(), TrainModel(experiment=self.experiment.baseline)]
+        return [*self.experiment.calibrations, *made, self._informed(), *baseline_tasks(self.experiment)]
 
     def run(self, results: Results) -> Measurement:
         from epsilon_lab.engine.attacks.leakage import attack_with_shadows
@@ -96,11 +97,8 @@ class AttackWithoutData(ExperimentTask[Measurement]):
         made = results[self._query()]
         shadows = [results[shadow] for shadow in self._shadows(results)]
         leakage = attack_with_shadows(made.target, shadows, made.classes) if shadows else None
-        baseline = results[TrainModel(experiment=self.experiment.baseline)]
         return Measurement(
-            utility=measure_utility(
-                made.target, baseline, measure_for(self.experiment.data.class_counts), made.classes
-            ),
+            utility=utility_of(made.target, self.experiment, results),
             ceiling=self.experiment.ceiling(results),
             attack=brief(leakage.headline if leakage else None),
             leak_detected=bool(leakage and leakage.leak_detected),

@@ -130,7 +130,7 @@ def _roles(table: Table, label: Column, people: People, answers: Answers, notes:
             parts[column] = "input"
     unused = [column for column, role in parts.items() if role in ("left out", "identifier")]
     if asked := [column.name for column in (unused if table.description else dropped) if column is not people.column]:
-        notes.append(f"Left out as {'described' if table.description else 'asked'}: {listed(asked, most=20)}.")
+        notes.append(f"Left out as asked: {listed(asked, most=20)}.")
     if "input" not in parts.values():
         raise InputError(_why_no_input([column for column in unused if column not in dropped], len(table.columns)))
     return parts

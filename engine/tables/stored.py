@@ -77,9 +77,6 @@ def delete_data(lab: Lab, data: StoredData) -> None:
     lab.delete(*dict.fromkeys([*newer, *reversed(data.subjects)]))
 
 
-holdings, delete_holding = stored_data, delete_data
-
-
 def clear_results(lab: Lab) -> int:
     """Delete every result, of any method, and say how many that was."""
     keys = [key for key in lab.store.keys() if not is_given(key)]  # noqa: SIM118

@@ -48,6 +48,7 @@ class Family(ABC):
     name: str  # As typed and as stored.
     title: str
     uses: frozenset[str] = frozenset()  # The settings that it reads, beyond the split's.
+    held_to_the_best: bool = False  # "Kept" is a share of the best model without DP, whatever its kind.
     images: bool = False  # Pages offer it for images instead of tables.
     statistics: str = "Scaling, centring and class counts, where used,"  # What it reads before its steps.
 

@@ -5,7 +5,7 @@ A figure is given as one value per row: their mean is the figure, and varies bet
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from epsilon_lab.engine.measures.ranking import placements
 from epsilon_lab.engine.measures.sample import Sample, among
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.training.outputs import Outputs
+
+Measure = Literal["accuracy", "auc"]
 
 
 class ScoredRows(NamedTuple):
@@ -28,6 +30,17 @@ class ScoredRows(NamedTuple):
         labels = model.labels[rows]
         return cls(model.logits[rows], labels, Sample(len(labels), among(model.people, rows)))
 
+    @classmethod
+    def held_out(cls, model: Outputs) -> "ScoredRows":
+        return cls.of(model, ~model.member)
+
+    def part(self, rows: Flags | Codes) -> "ScoredRows":
+        return ScoredRows(self.logits[rows], self.labels[rows], self.sample.of(rows))
+
+    @property
+    def present(self) -> list[int]:
+        return np.unique(self.labels).tolist()
+
     @property
     def rarer_class(self) -> int:
         """Of two."""
@@ -35,6 +48,16 @@ class ScoredRows(NamedTuple):
 
     def right(self) -> Flags:
         return self.logits.argmax(axis=1) == self.labels
+
+    def guessed(self) -> Flags:
+        """Whether always naming the commonest class is right."""
+        return self.labels == np.bincount(self.labels, self.sample.weights).argmax()
+
+    def gain(self, measure: Measure) -> Floats:
+        """Over guessing. One class alone cannot be ranked."""
+        if measure == "auc" and len(present := self.present) > 1:
+            return self.ranking(present) - 0.5
+        return self.right() - 1.0 * self.guessed()
 
     def ranking(self, classes: Sequence[int]) -> Floats:
         """The AUC of each of these classes against the rest, averaged, by DeLong's placements."""

@@ -121,5 +121,6 @@ TABULAR = Tabular(
     name="tabular",
     title="Table model",
     uses=frozenset({"epsilon", "delta", "clip", "balance"}),
+    held_to_the_best=True,
     statistics="Bins, category lists, class counts and any whitening",
 )

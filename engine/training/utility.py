@@ -5,7 +5,7 @@ People weigh equally in every figure.
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import field_validator
@@ -15,11 +15,10 @@ from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.measures.intervals import Z
 from epsilon_lab.engine.measures.sample import Sample
 from epsilon_lab.engine.records import Interval, Record
+from epsilon_lab.engine.training.baselines import Baseline, baseline_tasks, baselines
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
-from epsilon_lab.engine.training.held_out import ScoredRows, mean_interval
+from epsilon_lab.engine.training.held_out import Measure, ScoredRows, mean_interval
 from epsilon_lab.engine.training.outputs import Outputs
-
-Measure = Literal["accuracy", "auc"]
 
 
 class Caught(Record):
@@ -31,12 +30,19 @@ class Caught(Record):
     no_dp_share: Interval
 
 
+class BestWithoutDp(Record):
+    model: str
+    accuracy: Interval
+    auc: Interval | None
+
+
 class Utility(Record):
     accuracy: Interval
     train_accuracy: float
     majority_accuracy: float  # Of always naming the commonest class.
     balanced_accuracy: float
     auc: Interval | None  # Each class against the rest, averaged. See `has_auc`.
+    no_dp_model: str  # What the next two, `kept` and `caught` compare with.
     no_dp_accuracy: Interval
     no_dp_auc: Interval | None
     measure: Measure
@@ -44,6 +50,7 @@ class Utility(Record):
     # None if the no-DP model is not clearly better than that either.
     kept: Interval | None
     caught: Caught | None  # Where one of two classes is rare.
+    best_no_dp: BestWithoutDp  # That model, or another kind that did better.
 
 
 class MeasureUtility(ExperimentTask[Utility]):
@@ -56,12 +63,10 @@ class MeasureUtility(ExperimentTask[Utility]):
         return experiment.measured
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [TrainModel(experiment=self.experiment), TrainModel(experiment=self.experiment.baseline)]
+        return [TrainModel(experiment=self.experiment), *baseline_tasks(self.experiment)]
 
     def run(self, results: Results) -> Utility:
-        model, baseline = (results[task] for task in self.needs(results))
-        data = self.experiment.data
-        return measure_utility(model, baseline, measure_for(data.class_counts), data.classes)
+        return utility_of(results[TrainModel(experiment=self.experiment)], self.experiment, results)
 
     def seconds(self) -> float:
         return 0.02
@@ -76,29 +81,37 @@ def has_auc(measure: Measure, classes: Sequence[str]) -> bool:
     return measure == "auc" or len(classes) == 2
 
 
-def measure_utility(model: Outputs, baseline: Outputs, measure: Measure, classes: Sequence[str]) -> Utility:
-    own, reference = (ScoredRows.of(outputs, ~model.member) for outputs in (model, baseline))
-    sample, trained = own.sample, ScoredRows.of(model, model.member)
-    sizes = np.bincount(own.labels, sample.weights)
-    present, guessed = np.flatnonzero(sizes).tolist(), own.labels == sizes.argmax()
+def utility_of(model: Outputs, experiment: Experiment, results: Results) -> Utility:
+    """Of a model trained on the experiment's split. `results` must hold its `baseline_tasks`."""
+    measure = measure_for(experiment.data.class_counts)
+    return measure_utility(model, *baselines(results, experiment, measure), measure, experiment.data.classes)
+
+
+def measure_utility(
+    model: Outputs, baseline: Baseline, best: Baseline, measure: Measure, classes: Sequence[str]
+) -> Utility:
+    own, reference, trained = ScoredRows.held_out(model), baseline.held_out, ScoredRows.of(model, model.member)
+    sample, present = own.sample, own.present
     ranked = len(present) > 1 and has_auc(measure, classes)
-    by_auc = ranked and measure == "auc"
-    area, full_area = (rows.ranking(present) if ranked else None for rows in (own, reference))
-    if by_auc and area is not None and full_area is not None:
-        gain, full_gain = area - 0.5, full_area - 0.5
-    else:
-        gain, full_gain = (rows.right() - 1.0 * guessed for rows in (own, reference))
+
+    def figures(rows: ScoredRows) -> dict[str, Any]:
+        auc = mean_interval(rows.ranking(present), sample) if ranked else None
+        return {"accuracy": sample.rate(rows.right()).interval(), "auc": auc}
+
+    without_dp, by_auc = figures(reference), ranked and measure == "auc"
+    right_by_class, by_class = (np.bincount(own.labels, sample.weights * each)[present] for each in (own.right(), 1))
     return Utility(
-        accuracy=sample.rate(own.right()).interval(),
+        **figures(own),
         train_accuracy=trained.sample.mean(trained.right()),
-        majority_accuracy=sample.mean(guessed),
-        balanced_accuracy=(np.bincount(own.labels, sample.weights * own.right())[present] / sizes[present]).mean(),
-        auc=None if area is None else mean_interval(area, sample),
-        no_dp_accuracy=sample.rate(reference.right()).interval(),
-        no_dp_auc=None if full_area is None else mean_interval(full_area, sample),
+        majority_accuracy=sample.mean(own.guessed()),
+        balanced_accuracy=(right_by_class / by_class).mean(),
+        no_dp_model=baseline.title,
+        no_dp_accuracy=without_dp["accuracy"],
+        no_dp_auc=without_dp["auc"],
         measure="auc" if by_auc else "accuracy",
-        kept=_share(gain, full_gain, sample),
+        kept=_share(own.gain(measure), reference.gain(measure), sample),
         caught=_caught(own, reference, classes) if by_auc and len(classes) == 2 else None,
+        best_no_dp=BestWithoutDp(model=best.title, **(without_dp if best is baseline else figures(best.held_out))),
     )
 
 

@@ -6,7 +6,7 @@ import pytest
 from epsilon_lab.engine.cli.main import app
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
-from epsilon_lab.engine.demo.imports import WithImports, imported_key
+from epsilon_lab.engine.demo.imports import imported_key, with_imports
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
@@ -131,5 +131,5 @@ def test_a_report_on_imported_results_says_not_to_sign_it(call, server, tmp_path
     there = Lab(tmp_path / "other")
     for task in case.tasks(here):
         there.store.put_packed(imported_key(task), pack(task, here[task]))
-    assert build_report(WithImports(there), case, SignOff()).decision.cautions[0].startswith("Do not sign")
-    assert "Do not sign" not in str(build_report(WithImports(here), case, SignOff()).decision.cautions)
+    assert build_report(with_imports(there), case, SignOff()).decision.cautions[0].startswith("Do not sign")
+    assert "Do not sign" not in str(build_report(with_imports(here), case, SignOff()).decision.cautions)

@@ -58,7 +58,8 @@ def test_from_a_spreadsheet_and_limits_to_an_opened_report(page, command, spread
     opened.close()
     monkeypatch.chdir(spreadsheet.parent)
     again = command.json(*shlex.split(report["command"])[1:])
-    assert all(again[part] == report[part] for part in ("data", "decision", "guarantee", "leakage"))
+    for part in ("data", "decision", "guarantee", "leakage"):
+        assert again[part] == report[part]
 
     page.get_by_role("button", name="Pin this run").click()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")

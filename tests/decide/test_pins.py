@@ -3,7 +3,7 @@ import pytest
 from epsilon_lab.engine.decision.pins import MOST_PINS, Pin, pin, pinned, unpin
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.tables.stored import clear_results, delete_holding, holdings
+from epsilon_lab.engine.tables.stored import clear_results, delete_data, stored_data
 
 
 def test_pins_outlast_a_restart_a_cleared_cache_and_a_new_method(lab, run, monkeypatch):
@@ -22,7 +22,7 @@ def test_pins_go_with_their_data(lab, run, cleared):
     pin(lab, run)
     if cleared:
         clear_results(lab)
-    delete_holding(lab, holdings(lab)[0])
+    delete_data(lab, stored_data(lab)[0])
     assert lab.store.keys() == []
 
 

@@ -152,9 +152,12 @@ def cases(bench, folder):
         yield name, task("MeasureUtility", experiment=experiment)
         yield name, task("QuickAttack", experiment=experiment)
         yield name, task("FullAttack", experiment=experiment, shadows=4)
+    yield "", task("TuneTrees", experiment=plain)
     yield "", task("GroupBreakdown", experiment=plain, shadows=4, column="side")
     yield "", task("ExposedRecords", experiment=plain, shadows=4)
     yield "", task("Measure", experiment=plain, shadows=4, per_class=True)
+    table = people.replace(about=About(title="", inputs=("x",)), class_counts=(600, 60, 60), fingerprint="table")
+    yield "table", task("MeasureUtility", experiment=Experiment(data=table, settings=Settings(model="auto")))
     for name, most in {"loose": 0.5, "tight": 0.02}.items():
         limits = Limits(max_advantage=most, min_utility=0.5)
         yield name, task("Recommend", experiment=by_row, limits=limits, shadows=4)

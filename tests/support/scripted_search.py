@@ -16,7 +16,7 @@ from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Settings
-from epsilon_lab.engine.training.utility import Utility
+from epsilon_lab.engine.training.utility import BestWithoutDp, Utility
 
 
 def around(value, half=0.01):
@@ -59,6 +59,8 @@ class Script(InMemory):
         return Utility(
             accuracy=around(0.1 + 0.8 * kept.value if kept else 0.1),
             no_dp_accuracy=around(0.9),
+            no_dp_model="Scripted",
+            best_no_dp=BestWithoutDp(model="Scripted", accuracy=around(0.9), auc=None),
             measure="accuracy",
             kept=kept,
             **dict.fromkeys(("auc", "no_dp_auc", "caught")),

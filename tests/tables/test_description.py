@@ -75,9 +75,7 @@ def test_what_the_description_does_not_list_is_left_out_and_said(customers, impo
     later = pd.concat([customers, customers[:2].assign(plan="new")]).assign(diagnosis=1)
     after = imported(later, options={"description": before.description})
     assert after.fingerprint() == before.fingerprint()
-    assert {"Left out 2 rows whose “plan” is in no class.", "Left out as described: “diagnosis”."} <= set(
-        after.about.notes
-    )
+    assert {"Left out 2 rows whose “plan” is in no class.", "Left out as asked: “diagnosis”."} <= set(after.about.notes)
 
 
 def test_a_mark_for_missing_can_be_declared(customers, imported):

@@ -6,7 +6,7 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs import task as tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.tables.inspection import PreviewTable
-from epsilon_lab.engine.tables.stored import clear_results, delete_holding, holdings, saved_datasets
+from epsilon_lab.engine.tables.stored import clear_results, delete_data, saved_datasets, stored_data
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
@@ -74,11 +74,11 @@ def test_deleting_a_file_removes_all_that_came_from_it_and_nothing_else(
     if upgraded:
         monkeypatch.setattr(tasks.Task, "method_version", 99)
         monkeypatch.setattr(tasks, "_key", tasks._key.__wrapped__)
-    stored = holdings(lab)
+    stored = stored_data(lab)
     assert [holding.name for holding in stored] == ["secret.csv", "other.csv"]
     assert sum(holding.size for holding in stored) == lab.store.usage().size
     assert b"-diagnosis" in on_disk(tmp_path)
-    delete_holding(lab, stored[0])
+    delete_data(lab, stored[0])
     assert set(lab.store.keys()) == others
     assert b"-diagnosis" not in on_disk(tmp_path)
     assert b"secret.csv" not in on_disk(tmp_path)

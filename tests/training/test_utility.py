@@ -5,13 +5,16 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from epsilon_lab.engine.attacks.results import Breakdown, ClassResult, GroupResult
 from epsilon_lab.engine.attacks.sentences import cost_sentence
 from epsilon_lab.engine.training import utility as module
+from epsilon_lab.engine.training.baselines import Baseline
 from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
+from epsilon_lab.engine.training.held_out import ScoredRows
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.utility import measure_for
 
 
 def measure_utility(model, baseline, measure):
-    return module.measure_utility(model, baseline, measure, ["no", "yes", "maybe"][: model.logits.shape[1]])
+    baseline = Baseline("Made up", ScoredRows.held_out(baseline))
+    return module.measure_utility(model, baseline, baseline, measure, ["no", "yes", "maybe"][: model.logits.shape[1]])
 
 
 def outputs(labels, scores, people=None):
@@ -64,18 +67,20 @@ def test_a_person_with_many_rows_counts_once(measure):
 
 def test_harm_to_a_group_shows_although_both_models_always_say_no():
     labels, worse, good = sample(0, 0.11, 6000)
-    groups = [np.arange(4000), np.arange(4000, 6000)]
+    groups = [np.arange(3996), np.arange(3996, 5996)]
     model, baseline = outputs(labels, np.append(good[:4000], worse[4000:] - 1.5) - 20), outputs(labels, good - 20)
+
+    compared = ScoredRows.held_out(model), ScoredRows.held_out(baseline)
 
     def sentence(measure):
         named = (ClassResult(label=name, members=0, non_members=9) for name in ("spared", "harmed"))
-        used, costs = cost_by_group(model, baseline, measure, groups)
+        used, costs = cost_by_group(*compared, measure, groups)
         found = [GroupResult(leakage=group, cost=cost) for group, cost in zip(named, costs, strict=True)]
         return cost_sentence(Breakdown(measure=used, groups=found, max_chance=0, worst=None), "group", with_dp=True)
 
     assert sentence("accuracy").startswith("No group")
     assert sentence(measure_for(np.bincount(labels))).startswith("The clearest loss is for the group “harmed”")
-    assert cost_by_class(model, baseline, "auc")[1][1].score.value == pytest.approx(
+    assert cost_by_class(*compared, "auc")[1][1].score.value == pytest.approx(
         roc_auc_score(labels[4:], model.logits[4:, 1])
     )
 
