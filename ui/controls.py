@@ -1,6 +1,7 @@
 """The controls that describe an experiment, the same on every page that has one."""
 
 import re
+import zlib
 from collections.abc import Collection
 from typing import Any, NamedTuple, get_args
 
@@ -62,12 +63,15 @@ def data_control(lab: Lab) -> DataChoice:
         choices.choose(data=own_data_choice(typed))
     offered = {name: DataChoice(entry.title, entry.source, entry.images) for name, entry in CATALOGUE.items()} | own
     name = choices.one_of("data", list(offered), DEFAULT, title="The data set")
+    labels = {name: choice.title + (" (your data)" if name in own else "") for name, choice in offered.items()}
+    # The browser holds the label, which may pass to another table when one is saved or deleted: the list is then new.
+    widget = f"data-{zlib.crc32(repr(labels).encode())}"
     st.selectbox(
         "Data set",
         list(offered),
-        format_func=lambda name: offered[name].title + (" (your data)" if name in own else ""),
+        format_func=labels.__getitem__,
         help="Public data sets download when first chosen. Add your own on the page “Your data”.",
-        **bound("data", name, offered, clears=_TIED_TO_DATA),
+        **bound("data", name, offered, widget=widget, clears=_TIED_TO_DATA),
     )
     if not own:
         link("Your data", "Upload your own table →")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.task import InMemory
 from support.scripted_search import Script
 
 PURPOSE = "Triage <script>document.title='ran'</script> ![](http://127.0.0.1:1/x)\nSecond line"
@@ -74,7 +75,7 @@ def test_from_a_spreadsheet_and_limits_to_an_opened_report(page, command, spread
 
 def test_an_observed_limit_counts_only_once_it_is_accepted(page, server):
     lab, script = Lab(server.home), Script(lambda run: 0.99 if run.settings.epsilon >= 1 else 0.5)
-    digits = lab.run(Describe(source=CATALOGUE["digits"].source))
+    digits = InMemory().compute(Describe(source=CATALOGUE["digits"].source))
     for limit in (0.03, 0.04):
         found = script.search(limit, 0.9, data=digits, model="linear")
         lab.put(script.task, found)

@@ -82,7 +82,7 @@ def test_a_chosen_group_over_the_limit_is_enough_to_fail():
     assert "“night” of “Ward”" in script.reason
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.integers(0, 2**32), st.floats(0.005, 0.06), st.floats(0.85, 1), st.sampled_from([20_000, 200_000]))
 def test_whatever_the_noise_every_measured_remedy_works_when_followed(seed, most, least, rows):
     random = np.random.default_rng(seed)

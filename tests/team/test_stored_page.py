@@ -36,8 +36,8 @@ def test_an_earlier_result_is_read_and_a_file_deleted_while_another_tab_searches
     import_results(lab, gzip.compress(json.dumps({"format": FORMAT, "version": 1, "entries": [study]}).encode()))
 
     page.goto("/data?bring=stored")
-    page.locator(".st-key-earlier").get_by_role("combobox").click()
-    page.get_by_role("option", name=f"{SECRET}.csv").click()
+    page.locator(".st-key-earlier").get_by_role("combobox").fill(SECRET)
+    page.keyboard.press("Enter")
     expect(page.get_by_text("Do not base a decision on it")).to_be_visible()
     expect(page.get_by_text(f"{SECRET} {MARKUP}")).to_be_visible()
     with page.expect_download() as download:
