@@ -10,7 +10,7 @@ import argparse
 import numpy as np
 
 from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.training.experiment import Experiment

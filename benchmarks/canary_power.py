@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from epsilon_lab.engine.attacks.canary import CanaryAudit
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
+from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.process import ONE_THREAD
 from epsilon_lab.engine.jobs.task import InMemory

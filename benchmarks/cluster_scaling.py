@@ -19,7 +19,7 @@ from pathlib import Path
 import dask
 
 from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
+from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.explore.findings import across_epsilon
 from epsilon_lab.engine.jobs.lab import Lab

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
+from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.training.experiment import Experiment

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from epsilon_lab.engine.attacks.tasks import QuickAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel

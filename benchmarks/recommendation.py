@@ -3,7 +3,7 @@
 import argparse
 import time
 
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.decision.results import Limits
 from epsilon_lab.engine.decision.search import Recommend

@@ -12,7 +12,7 @@ import time
 
 import numpy as np
 
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import About, Dataset, Describe
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.pipeline import train_and_predict

@@ -26,7 +26,7 @@ def write_log(path: Path, gigabytes: float) -> None:
 
 
 def measure(path: Path) -> str:
-    from epsilon_lab.engine.data.transactions import purchase_dataset
+    from epsilon_lab.engine.catalogue.transactions import purchase_dataset
 
     start = time.process_time()
     rows, items = purchase_dataset(path, customer="id", item="category", classes=100).features.shape

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 import streamlit as st
 
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
+from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Dataset, Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS

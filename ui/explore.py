@@ -5,7 +5,7 @@ import streamlit as st
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.attacks.tasks import QuickAttack
-from epsilon_lab.engine.data.catalogue import is_catalogued
+from epsilon_lab.engine.catalogue.entries import is_catalogued
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
 from epsilon_lab.engine.explore.verdict import baseline_sentence
 from epsilon_lab.engine.jobs.lab import Lab

@@ -9,7 +9,7 @@ from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import trying_to
 from epsilon_lab.engine.phrases import listed
-from epsilon_lab.engine.tables.json_files import parse_json as parse_json
+from epsilon_lab.engine.tables.json_files import parse_json
 
 MOST_BYTES = 1_000_000
 

@@ -13,7 +13,6 @@ import pandas as pd
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.aggregation.files import parse_json
 from epsilon_lab.engine.aggregation.footprint import Footprint, footprint_of
 from epsilon_lab.engine.aggregation.release import Release
 from epsilon_lab.engine.aggregation.schema import Schema
@@ -23,6 +22,7 @@ from epsilon_lab.engine.jobs.disk import make_private_folder
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.json_files import parse_json
 from epsilon_lab.engine.tables.table import Table
 
 FILE_NAME = "release-ledger.json"

@@ -34,7 +34,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Compute ahead of time what the pages show. It can be stopped and run again."""
-    from epsilon_lab.engine.data.catalogue import CATALOGUE
+    from epsilon_lab.engine.catalogue.entries import CATALOGUE
     from epsilon_lab.engine.demo.parts import Demo, Page, at_hand
 
     pages = get_args(Page)

@@ -43,8 +43,8 @@ class DataOptions:
     classes: Annotated[int | None, Option(help="For a transaction log: how many kinds of customer to form.")] = None
 
     def source(self, lab: "Lab") -> "Task[Dataset]":
-        from epsilon_lab.engine.data.catalogue import CATALOGUE
-        from epsilon_lab.engine.data.local import file_source
+        from epsilon_lab.engine.catalogue.entries import CATALOGUE
+        from epsilon_lab.engine.catalogue.local import file_source
         from epsilon_lab.engine.tables.uploads import printable_name, store_file
         from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 
@@ -128,7 +128,7 @@ class ExperimentOptions:
 
     def warm_up(self) -> "Task[Any]":
         """A guess, before the data is read, at what the workers will need."""
-        from epsilon_lab.engine.data.catalogue import CATALOGUE
+        from epsilon_lab.engine.catalogue.entries import CATALOGUE
         from epsilon_lab.engine.training.neural import Neural
         from epsilon_lab.engine.training.warm_up import ImportLibraries
 

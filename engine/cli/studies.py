@@ -116,7 +116,7 @@ def _study(
 
 def _page(task: "Study", name: str, rows: StudyData, training: TrainingOptions) -> str | None:
     """The address at which the dashboard shows the stored result. It cannot be told to read a file."""
-    from epsilon_lab.engine.data.catalogue import CATALOGUE
+    from epsilon_lab.engine.catalogue.entries import CATALOGUE
 
     data = rows.data.lower() or getattr(task, "default_data", None)
     if data and data not in CATALOGUE:

@@ -1,1 +1,1 @@
-"""Data sets: the catalogue, images, encoding and splits."""
+"""Data sets: their descriptions, images, encoding and splits."""

@@ -13,7 +13,7 @@ from epsilon_lab.engine.attacks.details import GroupingTask, chosen_groups
 from epsilon_lab.engine.attacks.limits import judge
 from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
-from epsilon_lab.engine.data.catalogue import is_catalogued
+from epsilon_lab.engine.catalogue.entries import is_catalogued
 from epsilon_lab.engine.decision.more_rows import more_rows
 from epsilon_lab.engine.decision.results import Confirmation, Limits, Outcome, Recommendation, Trial
 from epsilon_lab.engine.decision.trials import EPSILONS, Trials, first_epsilon, fresh_runs

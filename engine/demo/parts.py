@@ -10,7 +10,7 @@ from epsilon_lab.engine.aggregation.tasks import POOLING_EPSILONS, USUAL_COLD_RO
 from epsilon_lab.engine.attacks.canary import CanaryAudit
 from epsilon_lab.engine.attacks.details import ExposedRecords, GroupBreakdown
 from epsilon_lab.engine.attacks.tasks import stages
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
+from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.mobilenet import KERAS_WEIGHTS, Weights
 from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS

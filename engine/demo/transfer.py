@@ -14,7 +14,7 @@ from pydantic import Field, JsonValue
 
 from epsilon_lab.engine.aggregation.silos import SimulateSilos
 from epsilon_lab.engine.aggregation.sources import SHOPPERS, ShopperSilos
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import DataCard, Describe
 from epsilon_lab.engine.data.mobilenet import KERAS_WEIGHTS, Weights
 from epsilon_lab.engine.demo.imports import IMPORTED, imported_key

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
+from epsilon_lab.engine.catalogue.local import LocalFile, PurchaseLog
 from epsilon_lab.engine.data.features import original
-from epsilon_lab.engine.data.local import LocalFile, PurchaseLog
 from epsilon_lab.engine.decision.results import Accept, Limits
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.tables.uploads import UploadReceipt

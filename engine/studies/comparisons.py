@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import GAIN, at, at_epsilon, ceiling_points, joined, points

@@ -9,7 +9,7 @@ from pydantic import Field
 from epsilon_lab.engine.attacks.results import AttackResult
 from epsilon_lab.engine.attacks.sentences import attack_title
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
-from epsilon_lab.engine.data.catalogue import DEFAULT
+from epsilon_lab.engine.catalogue.entries import DEFAULT
 from epsilon_lab.engine.data.dataset import DataCard, Dataset, Describe
 from epsilon_lab.engine.data.features import FromImages, original
 from epsilon_lab.engine.errors import InputError

@@ -6,9 +6,9 @@ from urllib.request import urlretrieve
 import numpy as np
 import pytest
 
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
+from epsilon_lab.engine.catalogue.local import file_source
 from epsilon_lab.engine.data import features, images
-from epsilon_lab.engine.data.catalogue import CATALOGUE
-from epsilon_lab.engine.data.local import file_source
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.training.families import FAMILIES

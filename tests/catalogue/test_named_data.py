@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from epsilon_lab.engine.data.catalogue import CATALOGUE, DEFAULT
+from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.purchase import SimulatePurchase, cluster_labels
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
@@ -26,7 +26,7 @@ def write_archive(path, member, table):
 
 
 def test_importing_the_catalogue_loads_no_slow_library():
-    code = "import sys, epsilon_lab.engine.data.catalogue; print(*sys.modules)"
+    code = "import sys, epsilon_lab.engine.catalogue.entries; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"tensorflow", "sklearn", "scipy", "pandas", "pyarrow", "pooch"}.intersection(loaded)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from epsilon_lab.engine.data import logs, transactions
-from epsilon_lab.engine.data.local import file_source
+from epsilon_lab.engine.catalogue import logs, transactions
+from epsilon_lab.engine.catalogue.local import file_source
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
 

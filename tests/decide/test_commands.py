@@ -3,8 +3,8 @@ import shlex
 
 import pytest
 
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.cli.main import app
-from epsilon_lab.engine.data.catalogue import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.demo.imports import imported_key, with_imports
 from epsilon_lab.engine.errors import InputError

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from epsilon_lab.engine.attacks import synthesis
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.records import Interval

@@ -203,7 +203,7 @@ def _files(bench, folder, task):
     images = folder / "images.npz"
     np.savez(images, images=np.arange(40 * 16 * 16).reshape(40, 16, 16) % 251 / 250, labels=np.arange(40) % 2)
     # Its stamp differs from one machine to the next.
-    with mock.patch("epsilon_lab.engine.data.local.stamp", return_value="0"):
+    with mock.patch("epsilon_lab.engine.catalogue.local.stamp", return_value="0"):
         yield "", task("ImageFile", path=str(images), version="0")
 
 

@@ -5,8 +5,8 @@ from statistics import NormalDist
 from epsilon_lab.engine.attacks.details import GroupBreakdown
 from epsilon_lab.engine.attacks.results import AttackResult, Breakdown, Leakage
 from epsilon_lab.engine.attacks.tasks import FullAttack
+from epsilon_lab.engine.catalogue.published import Digits
 from epsilon_lab.engine.data.dataset import About, DataCard
-from epsilon_lab.engine.data.published import Digits
 from epsilon_lab.engine.decision.results import Limits
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import reason

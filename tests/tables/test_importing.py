@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from epsilon_lab.engine.catalogue.adult import adult_dataset
 from epsilon_lab.engine.data import limits
-from epsilon_lab.engine.data.adult import adult_dataset
 from epsilon_lab.engine.data.dataset import input_shape
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables.roles import propose_label

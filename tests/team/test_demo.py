@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from epsilon_lab.engine import earlier
 from epsilon_lab.engine.attacks.details import ExposedRecords
 from epsilon_lab.engine.attacks.tasks import QuickAttack
-from epsilon_lab.engine.data.catalogue import CATALOGUE
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
+from epsilon_lab.engine.catalogue.local import ImageFile
 from epsilon_lab.engine.data.dataset import Describe
-from epsilon_lab.engine.data.local import ImageFile
 from epsilon_lab.engine.demo import transfer as demo_file
 from epsilon_lab.engine.demo.imports import with_imports
 from epsilon_lab.engine.demo.transfer import export_results, import_results, remove_imports

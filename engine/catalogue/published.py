@@ -100,7 +100,7 @@ class Adult(PublishedSource):
     method_version = 2
 
     def run(self, results: Results) -> Dataset:
-        from epsilon_lab.engine.data.adult import adult_dataset
+        from epsilon_lab.engine.catalogue.adult import adult_dataset
 
         return adult_dataset(ADULT_TRAIN.fetch(), ADULT_TEST.fetch())
 

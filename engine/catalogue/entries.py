@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from epsilon_lab.engine.data import published
+from epsilon_lab.engine.catalogue import published
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.downloads import Published
 from epsilon_lab.engine.data.features import original

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.catalogue.logs import read_log
 from epsilon_lab.engine.data.dataset import About, Dataset
-from epsilon_lab.engine.data.logs import read_log
 from epsilon_lab.engine.data.purchase import ITEMS, bits_dataset, cluster_labels
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress

@@ -51,7 +51,7 @@ class PurchaseLog(LocalFile):
     size: int  # In bytes.
 
     def read(self, path: Path) -> Dataset:
-        from epsilon_lab.engine.data.transactions import purchase_dataset
+        from epsilon_lab.engine.catalogue.transactions import purchase_dataset
 
         return purchase_dataset(path, customer=self.customer, item=self.item, classes=self.classes)
 
