@@ -1,8 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
-# mypy finds a package by its folder's name, so it is shown the source under the installed name.
-TYPED := build/typed/epsilon_lab
 
 .PHONY: run test lint check-wheel install record-methods
 
@@ -15,12 +13,7 @@ test: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	mkdir -p $(TYPED) && ln -sf $(addprefix ../../../,app.py engine pages ui) $(TYPED)
-	MYPYPATH=$(dir $(TYPED)) $(BIN)/mypy -p epsilon_lab
-
-# After raising a task's method_version. For a release, add RELEASE=--release.
-record-methods: $(INSTALLED)
-	PYTHONPATH=tests $(BIN)/python -m support.methods $(RELEASE)
+	$(BIN)/mypy
 
 check-wheel: $(INSTALLED)
 	PYTHON=$(PYTHON) .ci/check-wheel

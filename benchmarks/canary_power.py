@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 
-from epsilon_lab.engine.attacks.canary import CanaryAudit
+from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.process import ONE_THREAD

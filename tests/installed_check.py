@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
+from epsilon_lab.engine.locations import APP
 from epsilon_lab.ui.page import PAGES
 from support.server import Server, navigate, open_page
 
@@ -16,6 +17,19 @@ def test_it_adds_one_name():
     (record,) = PROGRAM.parents[1].glob("lib/*/site-packages/epsilon_lab-*.dist-info/RECORD")
     names = {line.split("/")[0] for line in record.read_text().splitlines()}
     assert names == {"epsilon_lab", record.parent.name, ".."}
+
+
+def test_a_checkout_runs_under_plain_streamlit_without_being_installed(browser, tmp_path):
+    """In the wheel's environment, with the wheel hidden: what `pip install -r requirements.txt` leaves."""
+    (package,) = PROGRAM.parents[1].glob("lib/*/site-packages/epsilon_lab")
+    hidden = package.rename(package.with_name("hidden"))
+    words = [PROGRAM.with_name("streamlit"), "run", APP, "--server.headless=true", "--server.port"]
+    try:
+        with Server(tmp_path, words=words) as server, open_page(browser, server) as page:
+            page.goto("/?data=digits&model=linear")
+            expect(page.locator(".answer")).to_contain_text("our quick estimate")
+    finally:
+        hidden.rename(package)
 
 
 def test_it_serves_every_page_themed_and_on_loopback_and_finishes_an_attack(browser, tmp_path):

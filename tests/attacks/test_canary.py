@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from epsilon_lab.engine.attacks import canary
-from epsilon_lab.engine.attacks.canary import CanaryAudit
-from epsilon_lab.engine.attacks.canary_guesses import best_bound, lowest_epsilon
-from epsilon_lab.engine.attacks.canary_trace import Prediction, judge
+from epsilon_lab.engine.canary.audit import CanaryAudit
+from epsilon_lab.engine.canary.guesses import best_bound, lowest_epsilon
+from epsilon_lab.engine.canary.trace import Prediction, judge
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.privacy.plan import Plan
@@ -23,7 +22,7 @@ def lab():
 
 @pytest.fixture
 def audit(lab, monkeypatch):
-    monkeypatch.setattr(canary, "SecureStream", lambda: SecureStream(bytes(16)))
+    monkeypatch.setattr("epsilon_lab.engine.canary.audit.SecureStream", lambda: SecureStream(bytes(16)))
 
     def run(rows_per_person=1, **settings):
         settings = settings if "model" in settings else {"hidden": (8,), **settings}

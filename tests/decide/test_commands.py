@@ -6,8 +6,8 @@ import pytest
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.cli.main import app
 from epsilon_lab.engine.data.dataset import Describe
-from epsilon_lab.engine.demo.imports import imported_key, with_imports
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.imported import imported_key, with_imports
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.packing import pack
 from epsilon_lab.engine.report import building

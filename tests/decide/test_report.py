@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from epsilon_lab.engine.attacks.canary import CanaryResult, Trace
+from epsilon_lab.engine.canary.results import CanaryResult, Trace
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.report.words import decision

@@ -15,7 +15,7 @@ from epsilon_lab.engine.training import recipes
 from support.method_cases import EXEMPT, Bench, default_recipes
 from support.methods import RECORDING, digest, is_alike, is_recorded, measure, record, refusals
 
-ENGINE = Path(__file__).parents[2] / "engine"
+ENGINE = Path(__file__).parents[2] / "epsilon_lab" / "engine"
 
 
 @pytest.fixture

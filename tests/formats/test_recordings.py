@@ -14,12 +14,12 @@ from epsilon_lab.engine.aggregation.files import read_release, read_schema
 from epsilon_lab.engine.aggregation.ledger import digest, read_ledger
 from epsilon_lab.engine.cli.cache import cache
 from epsilon_lab.engine.decision.pins import Pin
-from epsilon_lab.engine.demo.imports import imported_key, with_imports
-from epsilon_lab.engine.demo.transfer import import_results
+from epsilon_lab.engine.imported import imported_key, with_imports
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import is_given
 from epsilon_lab.engine.kinds import KINDS
 from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored_data
+from epsilon_lab.engine.transfer import import_results
 from support.processes import files_holding
 from support.versions import raise_versions
 

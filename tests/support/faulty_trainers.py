@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from epsilon_lab.engine.attacks import canary_network, canary_table
+from epsilon_lab.engine.canary import network, table
 
 # Factors on what the plan asks for.
 FAULTS = {
@@ -17,23 +17,23 @@ FAULTS = {
 
 
 def faulty_trainer(noise=1, clip=1, rate=1, rows_as_people=False):
-    real = canary_network.Trainer
+    real = network.Trainer
 
     def trainer(start, features, labels, plan, optimiser, *, people, **options):
         plan, people = _changed(plan, noise, clip, rate), None if rows_as_people else people
         return real(start, features, labels, plan, optimiser, people=people, **options)
 
-    return patch.object(canary_network, "Trainer", trainer)
+    return patch.object(network, "Trainer", trainer)
 
 
 def faulty_table_trainer(noise=1, clip=1, rows_as_people=False):
-    real = canary_table.train
+    real = table.train
 
     def train(recipe, rows, plan, random, **options):
         rows = rows._replace(people=np.arange(len(rows.labels))) if rows_as_people else rows
         return real(recipe, rows, _changed(plan, noise, clip), random, **options)
 
-    return patch.object(canary_table, "train", train)
+    return patch.object(table, "train", train)
 
 
 def _changed(plan, noise, clip, rate=1):

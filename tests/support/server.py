@@ -30,14 +30,15 @@ def wait_until(condition, seconds=PATIENCE):
 
 
 class Server:
-    """`epsilon-lab` on a free port, with its store in `home`."""
+    """`epsilon-lab` on a free port, with its store in `home`. `words` are another command, up to its port."""
 
-    def __init__(self, home, *, program=PROGRAM, workers=None, **environment):
+    def __init__(self, home, *, program=PROGRAM, words=None, workers=None, **environment):
         self.home, self.port = Path(home), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.home.mkdir(parents=True, exist_ok=True)
         self.log = self.home / "server.log"
-        words = [program, "--no-browser", "--port", str(self.port), *(["--workers", str(workers)] if workers else [])]
+        words = [*(words or [program, "--no-browser", "--port"]), str(self.port)]
+        words += ["--workers", str(workers)] if workers else []
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 words, env=Command(home, **environment).environment, cwd=self.home, stdout=log, stderr=log

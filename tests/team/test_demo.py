@@ -8,16 +8,15 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from epsilon_lab.engine import earlier
+from epsilon_lab.engine import transfer as demo_file
 from epsilon_lab.engine.attacks.details import ExposedRecords
 from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.catalogue.local import ImageFile
 from epsilon_lab.engine.data.dataset import Describe
-from epsilon_lab.engine.demo import transfer as demo_file
-from epsilon_lab.engine.demo.imports import with_imports
-from epsilon_lab.engine.demo.transfer import export_results, import_results, remove_imports
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import estimate_tasks, findings
+from epsilon_lab.engine.imported import with_imports
 from epsilon_lab.engine.jobs.graph import survey
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import KINDS, InMemory
@@ -26,6 +25,7 @@ from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored
 from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
+from epsilon_lab.engine.transfer import export_results, import_results, remove_imports
 from support.command import Command
 from support.versions import raise_versions
 

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.decision.pins import pin
-from epsilon_lab.engine.demo.transfer import FORMAT, import_results
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.transfer import FORMAT, import_results
 from support.processes import files_holding
 from support.server import wait_until
 

@@ -8,7 +8,6 @@ import pytest
 
 from epsilon_lab.engine.data.dataset import About, Dataset, Describe
 from epsilon_lab.engine.data.description import Description
-from epsilon_lab.engine.demo.transfer import export_results
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory, Task
@@ -21,6 +20,7 @@ from epsilon_lab.engine.training import pipeline
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.trainer import Trainer
+from epsilon_lab.engine.transfer import export_results
 from support.training import stream
 
 ROWS = 200

@@ -99,7 +99,7 @@ def test_the_stored_model_gives_the_scores_that_were_attacked(tmp_path):
 def test_training_and_its_audit_import_neither_tensorflow_nor_the_accountant():
     script = """
 import sys
-from epsilon_lab.engine.attacks.canary import CanaryAudit
+from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.task import InMemory

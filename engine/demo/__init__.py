@@ -1,1 +1,0 @@
-"""Results computed ahead of a demo, and carried to another machine."""

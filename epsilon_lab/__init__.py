@@ -1,0 +1,1 @@
+"""Choose epsilon for differentially private training by measuring accuracy and leakage."""

@@ -1,0 +1,10 @@
+"""Every kind of task, for code that meets them by name. A test checks that no module is missing here."""
+
+from epsilon_lab.engine import (
+    demo,  # noqa: F401
+    first_launch,  # noqa: F401
+)
+from epsilon_lab.engine.attacks import audit  # noqa: F401
+from epsilon_lab.engine.decision import pins  # noqa: F401
+from epsilon_lab.engine.jobs.task import KINDS as KINDS
+from epsilon_lab.engine.tables import inspection  # noqa: F401
