@@ -109,13 +109,31 @@ def measure_epsilon_lab(path: Path, learner: str) -> list[dict[str, Any]]:
                 experiment = Experiment(data=card).vary(epsilon=epsilon, delta=epsilon and DELTA, seed=seed, **model)
                 outputs = lab.run(TrainModel(experiment=experiment))
                 result = scored(softmax(outputs.logits[~outputs.member], axis=1), outputs.labels[~outputs.member])
-                runs.append(
-                    {"epsilon": epsilon, "model": experiment.recipe.model, "seconds": outputs.seconds, **result}
-                )
+                runs.append({"epsilon": epsilon, "model": experiment.recipe.model, **result})
     return runs
 
 
-def measure_ebm(path: Path) -> list[dict[str, Any]]:
+def time_auto(path: Path) -> list[dict[str, Any]]:
+    """CPU seconds of a fit at epsilon 1, with its calibration and bins."""
+    from epsilon_lab.engine.data.dataset import Describe
+    from epsilon_lab.engine.jobs.lab import Lab
+    from epsilon_lab.engine.tables.uploads import store_file
+    from epsilon_lab.engine.tables.user_tables import ImportTable
+    from epsilon_lab.engine.training.experiment import Experiment
+    from epsilon_lab.engine.training.pipeline import fit, split_for
+
+    with tempfile.TemporaryDirectory() as home, Lab(Path(home), workers=1) as lab:
+        card = lab.run(Describe(source=ImportTable(upload=store_file(lab, path), title=path.stem, label="label")))
+        data, run, runs = lab[card.source], Experiment(data=card).vary(model="auto"), []
+    rows, member = split_for(run.recipe, data)
+    for _ in range(SPLITS):
+        started = time.process_time()
+        fit(run.recipe, data, rows[member], run.calibration.run(lab))
+        runs.append({"seconds": time.process_time() - started})
+    return runs
+
+
+def measure_ebm(path: Path, epsilons: tuple[float, ...] = EPSILONS["ebm"]) -> list[dict[str, Any]]:
     """With its defaults, on the same splits. It is given each column's range and categories for free."""
     from interpret.privacy import DPExplainableBoostingClassifier
 
@@ -126,15 +144,15 @@ def measure_ebm(path: Path) -> list[dict[str, Any]]:
     types = ["continuous" if name in numeric else "nominal" for name in table]
     bounds = {name: (table[name].min(), table[name].max()) for name in numeric}
     size, runs = min(MOST_ROWS, len(table) // 2), []
-    for epsilon in EPSILONS["ebm"] if len(classes) == 2 else ():
+    for epsilon in epsilons if len(classes) == 2 else ():
         for seed in range(SPLITS):
             train, test = np.split(np.random.default_rng([seed, 0]).permutation(len(table))[: 2 * size], 2)
             model = DPExplainableBoostingClassifier(
                 feature_types=types, privacy_bounds=bounds, epsilon=epsilon, delta=DELTA, n_jobs=1
             )
-            started = time.perf_counter()
+            started = time.process_time()
             model.fit(table.iloc[train], labels[train])
-            seconds = time.perf_counter() - started
+            seconds = time.process_time() - started
             result = scored(model.predict_proba(table.iloc[test]), labels[test])
             runs.append({"epsilon": epsilon, "model": "DP-EBM", "seconds": seconds, **result})
     return runs
@@ -161,9 +179,9 @@ def verdicts(runs: pd.DataFrame) -> Iterator[str]:
         leads = pd.DataFrame({each: auto[each / factor] - other[each] for each in COMPARED}).stack().dropna()
         short = [f"{name} at {each / factor:g} ({lead:+.3f})" for (name, each), lead in leads.items() if lead < least]
         yield f"{met(not short)}: against {title} epsilon, short in {len(short)} of {len(leads)}: {', '.join(short)}"
-    at_one = runs[runs.epsilon == 1].groupby(["learner", "table"])[["score", "calibration", "seconds"]].mean()
-    for name in GOALS.keys() & set(runs.table):
-        found, calibration, _ = at_one.loc["auto", name]
+    at_one = runs[runs.epsilon == 1].groupby(["learner", "table"])[["score", "calibration"]].mean()
+    for name in sorted(GOALS.keys() & set(runs.table)):
+        found, calibration = at_one.loc["auto", name]
         yield f"{met(found >= GOALS[name])}: {name} at 1 has {found:.4f}, for {GOALS[name]}"
         yield f"{met(calibration < 0.03)}: {name} at 1 has a calibration error of {calibration:.3f}"
 
@@ -189,7 +207,7 @@ def draw(runs: pd.DataFrame, path: Path) -> None:
         plain = table[(table.learner == "auto") & table.epsilon.isna()].score.mean()
         line = {"color": "#777", "dash": "dot"}
         figure.add_scatter(
-            x=[0.1, 2], y=[plain] * 2, mode="lines", line=line, name="auto, no DP", showlegend=not at, **place
+            x=[0.1, 2], y=[plain] * 2, mode="lines", line=line, name="--model auto, no DP", showlegend=not at, **place
         )
     figure.update_xaxes(type="log", tickvals=[0.1, *COMPARED])
     figure.update_xaxes(title="Epsilon", row=place["row"])
@@ -219,7 +237,13 @@ def main() -> None:
         for learner, python in pythons.items()
     )
     print(runs.fillna(np.inf).pivot_table("score", ["table", "learner"], "epsilon", sort=False).round(3).to_string())
-    print(runs[runs.epsilon == 1].pivot_table("seconds", "table", "learner", "median").round(2).to_string())
+    timed = pd.concat(
+        runs_of(f"{learner} time", pythons[learner], name, arguments.folder, arguments.cache)
+        for name in names
+        for learner in ("auto", "ebm")
+    )
+    seconds = timed.pivot_table("seconds", "table", "learner", "median", sort=False)
+    print(seconds.assign(ratio=seconds["ebm time"] / seconds["auto time"]).round(2).to_string())
     for title, part in [*runs.groupby("half", sort=False), *([] if arguments.half else [("all", runs)])]:
         print(f"\n{title.capitalize()} tables", *verdicts(part), sep="\n")
     if arguments.plot:
@@ -229,6 +253,9 @@ def main() -> None:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--measure"]:
         learner, table, result = sys.argv[2], Path(sys.argv[3]), Path(sys.argv[4])
-        result.write_text(json.dumps(measure_ebm(table) if learner == "ebm" else measure_epsilon_lab(table, learner)))
+        others = {"ebm": measure_ebm, "ebm time": lambda table: measure_ebm(table, (1,)), "auto time": time_auto}
+        result.write_text(
+            json.dumps(others[learner](table) if learner in others else measure_epsilon_lab(table, learner))
+        )
     else:
         main()
