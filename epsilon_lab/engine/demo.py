@@ -24,7 +24,7 @@ from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.families import offered
+from epsilon_lab.engine.training.families import default_family, offered
 from epsilon_lab.engine.training.settings import Settings
 
 Page = Literal["explore", "audit", "decide", "pooling", "studies", "time"]
@@ -70,7 +70,7 @@ class Demo:
                 ("time", "timing", steps_around),
             ):
                 if page in self._pages:
-                    yield self._on(f"{title}: {step}", case, tasks)
+                    yield self._on(f"{title}: {step}", _as_on_decide(case) if page == "decide" else case, tasks)
         if "pooling" in self._pages:
             yield _fixed("Pooling", _pooling())
         for study in self._studies:
@@ -108,6 +108,11 @@ def _fixed(title: str, tasks: Sequence[Task[Any]]) -> Part:
 def _default_case(name: str) -> Case:
     entry = CATALOGUE[name]
     return Case.of(entry.source, Settings(model=offered(images=entry.images)[0].name))
+
+
+def _as_on_decide(case: Case) -> Case:
+    family = default_family(images=case.settings.family.images, best=True, chosen=())
+    return case.replace(settings=case.settings.replace(model=family.name))
 
 
 def _explore(experiment: Experiment) -> list[Task[Any]]:

@@ -124,7 +124,7 @@ class _Search:
         """If another clip norm or recipe is useful at this epsilon, the best one as far down as it stays so."""
         settings = self._start.settings
         changes: list[dict[str, Any]] = [{"clip": float(f"{settings.clip * by:.6g}")} for by in _CLIP_FACTORS]
-        if settings.family.takes("recipe"):
+        if self._start.family.takes("recipe"):
             changes.append({"recipe": "classic" if settings.recipe == "tuned" else "tuned"})
         others = []
         for change in changes:
