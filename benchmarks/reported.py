@@ -57,7 +57,7 @@ def tuned(lab: Lab, seeds: int) -> None:
     for name, values in {
         "accuracy at ε = 1": [each.accuracy.value for each in found],
         "accuracy without DP": [each.no_dp_accuracy.value for each in found],
-        "share kept": [each.kept.value for each in found if each.kept],
+        "share of that accuracy": [each.accuracy.value / each.no_dp_accuracy.value for each in found],
     }.items():
         print(f"CIFAR-10, tuned, {name}: mean {fmean(values):.4f}, from {min(values):.3f} to {max(values):.3f}")
 

@@ -2,6 +2,8 @@ import csv
 
 from playwright.sync_api import expect
 
+from epsilon_lab.engine.phrases import points
+
 SMALL = "data=digits&model=linear&train_size=300"
 
 
@@ -23,6 +25,9 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
         page.locator(".st-key-download-attacks button").first.click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert [row["Members"] for row in rows] == ["300"] * 6
+    [headline] = {float(row["Headline"]) for row in rows}
+    assert headline == max(float(row["Advantage"]) for row in rows)
+    expect(page.get_by_text(f"The headline is the highest line: {points(headline)} (")).to_be_visible()
     for row in rows:
         assert round(300 * float(row["Advantage"])) == int(row["True positives"]) - int(row["False positives"])
     expect(page.get_by_role("button", name="Compare with no DP")).to_be_visible()
