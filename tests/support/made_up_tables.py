@@ -3,7 +3,10 @@
 import numpy as np
 
 from epsilon_lab.engine.data.dataset import About, Dataset
+from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import Task
+
+FEW_ROWS = 200
 
 
 class Loans(Task[Dataset]):
@@ -30,4 +33,30 @@ class Loans(Task[Dataset]):
             categories=(37 * region[:, None] % 256).astype(np.int16),
             category_width=256,
             people=np.arange(rows) // self.rows_each if self.rows_each > 1 else None,
+        )
+
+
+def described(name):
+    columns = [{"name": name, "type": "number"}, {"name": "y", "type": "category", "role": "label"}]
+    return Description(classes=[{"name": each} for each in "abc"], columns=columns)
+
+
+class EveryKindOfColumn(Task[Dataset]):
+    seed: int = 0
+    images: bool = False
+
+    def run(self, results):
+        random = np.random.default_rng(self.seed)
+        labels = random.integers(3, size=FEW_ROWS)
+        data = Dataset(about=About(title=f"Draw {self.seed}"), classes=tuple("abc"), labels=labels, features=labels)
+        if self.images:
+            return data.replace(features=random.integers(256, size=(FEW_ROWS, 14, 14, 3), dtype=np.uint8))
+        numbers = np.column_stack([random.normal(500 + 40 * labels, 30), np.full(FEW_ROWS, np.nan)])
+        return data.replace(
+            features=random.normal(labels[:, None], 1, (FEW_ROWS, 2)).astype(np.float32),
+            feature_norm=4,
+            numbers=numbers,
+            categories=random.integers(8, size=(FEW_ROWS, 1)),
+            category_width=8,
+            description=described("x"),
         )

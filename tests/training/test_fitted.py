@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from epsilon_lab.engine.data.dataset import About, Dataset, Describe
-from epsilon_lab.engine.data.description import Description
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.task import InMemory, Task
+from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.tables.rows import encode_rows
 from epsilon_lab.engine.tables.stored import delete_data, stored_data
 from epsilon_lab.engine.tables.table import read_table
@@ -21,36 +20,10 @@ from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitte
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.trainer import Trainer
 from epsilon_lab.engine.transfer import export_results
+from support.made_up_tables import EveryKindOfColumn, described
 from support.training import stream
 
-ROWS = 200
 CITIES = ("Oslo", "Lima", "Pune")
-
-
-def described(name):
-    columns = [{"name": name, "type": "number"}, {"name": "y", "type": "category", "role": "label"}]
-    return Description(classes=[{"name": each} for each in "abc"], columns=columns)
-
-
-class EveryKindOfColumn(Task[Dataset]):
-    seed: int = 0
-    images: bool = False
-
-    def run(self, results):
-        random = np.random.default_rng(self.seed)
-        labels = random.integers(3, size=ROWS)
-        data = Dataset(about=About(title=f"Draw {self.seed}"), classes=tuple("abc"), labels=labels, features=labels)
-        if self.images:
-            return data.replace(features=random.integers(256, size=(ROWS, 14, 14, 3), dtype=np.uint8))
-        numbers = np.column_stack([random.normal(500 + 40 * labels, 30), np.full(ROWS, np.nan)])
-        return data.replace(
-            features=random.normal(labels[:, None], 1, (ROWS, 2)).astype(np.float32),
-            feature_norm=4,
-            numbers=numbers,
-            categories=random.integers(8, size=(ROWS, 1)),
-            category_width=8,
-            description=described("x"),
-        )
 
 
 def trained(memory, source=None, **settings):
