@@ -39,6 +39,7 @@ def server(tmp_path_factory):
     Each of the two test processes has one, so each gets one core.
     """
     with Server(tmp_path_factory.mktemp("server"), workers=1) as running:
+        running.cancel_jobs()  # The first page's default result, which few tests want.
         yield running
 
 

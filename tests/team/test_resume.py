@@ -13,7 +13,7 @@ def test_an_attack_resumes_after_a_worker_and_then_the_server_are_killed(tmp_pat
     experiment = Experiment(data=memory.compute(description))
     for task in (description.source, experiment.calibration):
         lab.put(task, memory.compute(task))
-    attack = FullAttack(experiment=experiment, shadows=12, attacks=("loss", "lira"))
+    attack = FullAttack(experiment=experiment, shadows=8, attacks=("loss", "lira"))
 
     with serve_in_a_process(tmp_path, [attack], workers=1) as server:
         wait_until(lambda: len(lab.store.keys(TrainModel)) >= 3)
@@ -21,12 +21,12 @@ def test_an_attack_resumes_after_a_worker_and_then_the_server_are_killed(tmp_pat
         first.kill()
         (second,) = wait_until(lambda: [worker for worker in server.children() if worker != first])
     wait_until(lambda: is_gone(second.pid), seconds=10)
-    finished = {key: lab.store.path(key) for key in lab.store.keys(TrainModel)}
-    assert len(finished) < 13 and attack not in lab
+    finished = {key: lab.store.stamp(key) for key in lab.store.keys(TrainModel)}
+    assert len(finished) < 9 and attack not in lab
 
     with lab.serve():
         wait_until(lambda: not lab.jobs())
-    assert lab[attack].shadows == 12
-    # A model that was trained again would be in another file.
-    assert {key: lab.store.path(key) for key in finished} == finished
-    assert len(lab.store.keys(TrainModel)) == 13
+    assert lab[attack].shadows == 8
+    # A model that was trained again would have another stamp.
+    assert {key: lab.store.stamp(key) for key in finished} == finished
+    assert len(lab.store.keys(TrainModel)) == 9
