@@ -70,7 +70,7 @@ def _tuned_logits(data: Dataset, training: Codes, held_out: Codes) -> Floats:
     objective = (
         {"objective": "multi:softprob", "num_class": classes} if classes > 2 else {"objective": "binary:logistic"}
     )
-    settings = {**objective, "eta": 0.1 if len(training) < 50_000 else 0.2, "colsample_bynode": 0.5, "nthread": 1}
+    settings = {**objective, "eta": 0.1 if len(training) < 20_000 else 0.2, "colsample_bynode": 0.5, "nthread": 1}
     boosters: list[xgboost.Booster] = []
     for depth in _DEPTHS:
         report_progress(len(boosters) / len(_DEPTHS))
