@@ -13,6 +13,7 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, percent_range, points
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.neural import Neural
 from epsilon_lab.ui import choices, figures, tradeoff
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import go_to
@@ -122,21 +123,25 @@ def time_section(lab: Lab, experiment: Experiment) -> None:
     st.subheader("What DP costs in time", help=TERMS["multiplier"], anchor=False)
     steps = steps_around(experiment)
     if not steps:
-        st.caption("This model has no DP training step to time. Choose the neural network or the linear model.")
+        st.caption("This model cannot be trained with DP. Choose another to see what DP costs in time.")
         return
     body = st.container()
     follow(lab, steps, "Timing while nothing else runs", key="timing", button="Measure", priority=Priority.LAST)
     measured, own = timed(lab, steps), timed(lab, steps[:1])
     with body:
+        is_timed = isinstance(experiment.family, Neural)
         if own:
+            model = "this model" if is_timed else "a neural network on this data"
             st.caption(
-                f"On this machine a training step of this model takes {own[0][1].multiplier.value:.1f} times as long "
+                f"On this machine a training step of {model} takes {own[0][1].multiplier.value:.1f} times as long "
                 f"with DP as without, at batch size {steps[0].batch_size:,}. The dashed line is no extra time."
             )
         if measured:
             plot = multiplier_figure()
             add_multipliers(plot, measured, "Other sizes", {}, joined=True)
-            add_multipliers(plot, own, "Chosen model", {"symbol": "star", "size": 17})
+            add_multipliers(
+                plot, own, "Chosen model" if is_timed else "Default network", {"symbol": "star", "size": 17}
+            )
             figures.show(plot, timing_rows(measured), key="time")
     if st.button("Compare more networks and methods →", type="tertiary"):
         go_to("Studies", study="time-multiplier")

@@ -39,7 +39,7 @@ def test_from_an_upload_to_the_trade_off_plot_and_off_the_disk_again(page, serve
     answer = page.locator(".answer")
     expect(answer).to_have_text("400 rows are ready to predict “y” from 4 columns.")
     expect(page.get_by_text("Separator: Semicolon")).to_be_visible()
-    expect(page.get_by_text("will train on 200 of your 400 rows")).to_be_visible()
+    expect(page.get_by_text("starts on 200 rows, and Decide answers for all 400")).to_be_visible()
     digest = re.search("table=([0-9a-f]{32})", page.url)[1]
     page.get_by_role("button", name="Save and explore").click()
 

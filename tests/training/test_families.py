@@ -69,7 +69,7 @@ def test_a_new_family_needs_only_its_line_in_the_registry(monkeypatch, card):
     assert (budget.schedule.rate, budget.schedule.steps) == (1, 1)
     assert task.seconds() == 0.25 and task.memory() > 10**9
     assert "Nearest centre" in setting(experiment) and len(across_epsilon(experiment)) > 1
-    assert steps_around(experiment) == []
+    assert steps_around(experiment) == steps_around(experiment.vary(model="mlp"))
     model = fitted_model(memory, experiment)
     assert model.privacy.epsilon == pytest.approx(3, rel=0.002)
     assert np.array_equal(model.predict(memory[card.source]), memory[task].logits)

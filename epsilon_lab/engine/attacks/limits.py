@@ -4,7 +4,7 @@ from typing import Literal
 
 from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Leakage
 from epsilon_lab.engine.attacks.sentences import attack_clause, hot_spot_clause, unseen_clause
-from epsilon_lab.engine.phrases import capital, ceiling_points
+from epsilon_lab.engine.phrases import capital, ceiling_points, points
 from epsilon_lab.engine.records import Record
 
 Status = Literal[
@@ -41,7 +41,9 @@ def judge(limit: float, leakage: Leakage | None, ceiling: float = 1.0) -> Judgem
     if leakage is None:
         return answer("partial", "No attack has been run.")
     if spot := next((spot for spot in leakage.hot_spots if spot.at_least > limit), None):
-        return answer("over", f"{capital(hot_spot_clause(spot))}, which the average hides.")
+        return answer(
+            "over", f"{capital(hot_spot_clause(spot))}. That shows a leak of {points(spot.at_least)} points or more."
+        )
     if leakage.too_few_rows:
         return answer("too few rows", f"Too few rows to tell: {unseen_clause(leakage)}.")
     if (high := _high_end(leakage)) > limit:

@@ -120,6 +120,7 @@ def _rows_remedy(rows: MoreRows, start: Experiment, limits: Limits) -> str:
     data, unit, now = start.data, start.data.unit_plural, start.recipe.train_size
     count, smallest = min((count, name) for count, name in zip(data.class_counts, data.classes, strict=True) if count)
     then_in_class, now_in_class = (round(size * count / data.units) for size in (rows.train_size, now))
+    then_in_class = int(float(f"{then_in_class:.2g}"))
     size = f"{rows.train_size:,} training {unit} (now {now:,})"
     at = f"ε = {rows.epsilon:g} proves your leakage limit"
     in_class = (

@@ -61,10 +61,12 @@ def _cautions(found: Recommendation | None, run: Findings, canary: CanaryResult 
             f"The strongest attack reached {points_range(run.attack.headline.advantage)} points, clearly above the "
             "ceiling. Chance does that in at most one run in 40: repeat the run with another seed."
         )
+    # Without limits, the headline has the worst findings already.
+    worst = worse_than_average(run.attack) if found and run.attack else []
     if run.attack and (exposed := run.attack.headline.exposed_classes):
-        warned.append(f"These classes leak more than chance explains: {listed(exposed)}.")
-    if found and run.attack and (worse := worse_than_average(run.attack)):
-        warned.append(" ".join(worse))
+        worst.insert(0, f"More leaks than chance explains in {listed(exposed)}.")
+    if worst:
+        warned.append(" ".join(worst))
     if run.experiment.data.about.simulated:
         warned.append("The data is simulated. These figures say nothing about any real people.")
     return warned

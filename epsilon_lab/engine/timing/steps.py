@@ -104,9 +104,14 @@ def time_in_turns(runs: Sequence[Callable[[], float]]) -> list[list[float]]:
 
 
 def steps_around(experiment: Experiment) -> list[TimeStep]:
-    """The experiment's own DP step first, then the same step for other sizes. Empty for a model that is no network."""
-    if not isinstance(experiment.family, Neural):
+    """The experiment's own DP step first, then the same step for other sizes. Empty for a model without DP.
+
+    Only a network's step is timed, so one on the same data stands in for any other private model.
+    """
+    if not experiment.family.private:
         return []
+    if not isinstance(experiment.family, Neural):
+        experiment = experiment.vary(model="mlp")
     recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
     assert recipe.optimiser and recipe.optimiser.name != "nesterov"
     own = TimeStep(

@@ -46,7 +46,7 @@ def profile_section(lab: Lab, source: ImportTable, profile: Profile) -> None:
 
 def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
     units, unit = (profile.people, "people") if profile.people else (profile.rows, "rows")
-    most, default = units // 2, min(DEFAULT_TRAIN_SIZE, units // 2)
+    most, default = units, min(DEFAULT_TRAIN_SIZE, units // 2)
     first, second = st.columns(2)
     # Streamlit forgets a widget that is off the screen, as this one is while the table is checked again.
     kept = f"title-{source.subject}"
@@ -60,7 +60,7 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
         min(source.train_size or default, most),
         step=1000,
         key=f"size-{source.subject}-{most}",
-        help="At most half, since as many again are held out to measure accuracy and leakage.",
+        help="A sample is quicker. With more than half, smaller models stand in for the tests.",
     )
     left, right = st.columns(2)
     decide = left.button("Save and decide", type="primary", width="stretch", help="Find an epsilon and get a report.")
@@ -76,9 +76,7 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
         go_to("Explore" if explore else "Decide", data=own_data_choice(source), train_size=train_size)
     st.caption(
         "Saving confirms that the names of the columns and classes may be public. "
-        f"Experiments will train on {size:,} of your {units:,} {unit}"
-        + (f"; you can raise that to {most:,}" if size < most else "")
-        + ". A model trained on all is usually more accurate at the same epsilon."
+        + (f"Explore starts on {size:,} {unit}, and Decide answers for all {units:,}." if size == default else "")
     )
 
 
