@@ -38,6 +38,8 @@ def record(folder, kept):
 
     command, small = Command(folder / "home"), ("--model", "linear", "--shadows", 4)
     command.json("report", table, *small, "--max-advantage", 1, "--min-utility", 0.1, "--out", folder / "report.html")
+    command.json("estimate", table)
+    command.json("describe", table, "--out", kept / "description.json")
     command.json("study", "class-sizes", table, "--model", "linear")
     command.json("audit", predictions)
     command.json("aggregate", table, "--client", "shop", "--schema", schema, "--epsilon", 1)

@@ -4,6 +4,8 @@ import gzip
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from epsilon_lab.engine import earlier
 from epsilon_lab.engine.aggregation.files import read_release, read_schema
 from epsilon_lab.engine.aggregation.ledger import digest, read_ledger
 from epsilon_lab.engine.cli.cache import cache
+from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.decision.pins import Pin
 from epsilon_lab.engine.imported import imported_key, with_imports
 from epsilon_lab.engine.jobs.lab import Lab
@@ -75,6 +78,27 @@ def test_every_entry_stays_listed_and_opens_whichever_methods_change(recorded, k
     assert len(keys) == 140 and sorted(each.key for each in (*current, *old)) == sorted(keys)
     assert all(task.method_version == 1 or is_given(task.key) for task in current)
     assert_what_the_user_gave_is_there(lab)
+
+
+def test_the_second_recording_opens_whole_whichever_methods_change(tmp_path, raised):
+    shutil.unpack_archive(Path(__file__).with_name("version-2.zip"), tmp_path)
+    lab, files = Lab(tmp_path / "home"), list(tmp_path.glob("home/results/*/*.npz"))
+    assert sum(map(len, opened(lab))) == len(files) > 100
+    assert_what_the_user_gave_is_there(lab)
+    assert [entry.release for entry in read_ledger(lab.store.home).entries] == [
+        digest(read_release(tmp_path / "release.json"))
+    ]
+    assert Description.model_validate_json((tmp_path / "description.json").read_text()).label == "label"
+    assert import_results(Lab(tmp_path / "elsewhere"), (tmp_path / "export.json.gz").read_bytes()) > 20
+
+
+def test_a_process_can_read_a_stored_task_of_a_kind_that_it_never_imported(recorded):
+    script = (
+        "import sys, pathlib; from epsilon_lab.engine.jobs.store import Store;"
+        "from epsilon_lab.engine.tables.uploads import UploadReceipt; store = Store(pathlib.Path(sys.argv[1]));"
+        "print(sum(len(store.get(each).datasets) for each in store.tasks(UploadReceipt)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, recorded / "home"], text=True) == "1\n"
 
 
 def test_a_result_is_current_until_its_method_or_that_of_a_task_in_it_changes(recorded):

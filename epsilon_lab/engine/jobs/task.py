@@ -1,6 +1,7 @@
 """A task is a frozen description of one piece of work. Its hash is the key of its result."""
 
 import hashlib
+import importlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -123,6 +124,9 @@ def _write_task(task: Task[Any], info: SerializationInfo) -> dict[str, Any]:
 def _read_task(value: Any) -> Task[Any]:
     if isinstance(value, Task):
         return value
+    if value["kind"] not in KINDS:
+        # A command imports only the kinds that it runs, but a stored value may name any.
+        importlib.import_module("epsilon_lab.engine.kinds")
     if value["kind"] not in KINDS:
         raise ValueError(f"unknown kind of task {value['kind']!r}")
     return KINDS[value["kind"]].model_validate(value["fields"])
