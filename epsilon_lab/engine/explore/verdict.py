@@ -77,7 +77,7 @@ def baseline_sentence(utility: Utility) -> str:
     other = (
         "" if best.model == utility.no_dp_model else " The share kept is of this model's own kind, which does worse."
     )
-    return f"The best model without DP ({best.model}) gets {score}.{other}"
+    return f"Our best model without DP ({best.model}) gets {score}.{other}"
 
 
 def leakage_clause(found: Findings) -> str:
