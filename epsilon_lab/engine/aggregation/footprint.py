@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.aggregation.schema import CategoryColumn, NumberColumn, Schema
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column
@@ -64,8 +65,14 @@ def _kind(declared: NumberColumn | CategoryColumn) -> str:
 def _as_declared(column: Column, declared: NumberColumn | CategoryColumn) -> Hashes:
     """The schema gives the type: a few rows of a table may suggest another than all of them do."""
     if isinstance(declared, NumberColumn):
-        return pd.util.hash_array(np.nan_to_num(column.read(declared.type).values).astype(float).round(6) + 0.0)
+        return number_hashes(column.read(declared.type).values)
     return _hash([*(cells.BOOLEANS.get(key, key) for key in column.groups.keys), ""])[column.groups.codes]
+
+
+def number_hashes(values: Floats) -> Hashes:
+    """Users' ledgers hold these. Numbers too large to round all hash alike, which errs towards overlap."""
+    with np.errstate(over="ignore"):
+        return pd.util.hash_array(np.nan_to_num(values).astype(float).round(6) + 0.0)
 
 
 def _hash(values: list[Any]) -> Hashes:

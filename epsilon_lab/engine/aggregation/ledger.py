@@ -13,7 +13,7 @@ import pandas as pd
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.aggregation.footprint import Footprint, footprint_of
+from epsilon_lab.engine.aggregation.footprint import Footprint, footprint_of, number_hashes
 from epsilon_lab.engine.aggregation.release import Release
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.errors import InputError
@@ -109,7 +109,7 @@ def record(home: Path, release: Release, table: str, marks: Marks) -> Ledger:
 def _hashes(column: Column) -> NDArray[np.uint64]:
     if column.type == "category":
         return pd.util.hash_array(np.array([*column.groups.keys, ""], object))[column.groups.codes]
-    return pd.util.hash_array(np.nan_to_num(column.read(column.type).values).astype(float).round(6) + 0.0)
+    return number_hashes(column.read(column.type).values)
 
 
 def _sketch(hashes: NDArray[np.uint64]) -> Sketch:

@@ -10,8 +10,6 @@ MOST_COLUMNS = 4_000
 MOST_CELLS = 100_000_000
 MOST_CLASSES = 2_000
 MOST_CATEGORY_SLOTS = 2_048
-# A number takes two inputs.
-MOST_ENCODED_COLUMNS = 2 * MOST_COLUMNS + MOST_CATEGORY_SLOTS
 
 
 def check_bytes(size: int, *, unpacked: bool = False) -> None:
