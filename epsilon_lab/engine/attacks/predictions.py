@@ -69,7 +69,8 @@ def read_predictions(table: Table, groups: Sequence[str] = ()) -> Predictions:
     if misused := [column.name for column in grouped if column in known]:
         raise InputError(f"{listed(misused)} cannot be grouped by. Name another column, such as sex or region.")
     unused = [column.name for column in others if column not in grouped]
-    notes = (*table.notes, f"Not used: {listed(unused)}.") if unused else table.notes
+    said = {"Each group was tested too in": [column.name for column in grouped], "Not used:": unused}
+    notes = (*table.notes, *(f"{words} {listed(names)}." for words, names in said.items() if names))
     return Predictions(outputs, classes, tuple(map(_grouping, grouped)), tuple(each.name for each in others), notes)
 
 
