@@ -41,7 +41,7 @@ _WRITING_KEY = ContextVar("writing_key", default=False)
 _LEFT_OUT = {"left out of the key": True}
 
 
-def for_key(_: SerializationInfo) -> bool:
+def for_key() -> bool:
     """Whether a value is being serialised for a key, where only what affects the result may appear."""
     return _WRITING_KEY.get()
 
@@ -90,7 +90,7 @@ class AddedLater:
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
         def write(record: BaseModel, value: Any, as_usual: SerializerFunctionWrapHandler, info: Any) -> Any:
             default = type(record).model_fields[info.field_name].get_default(call_default_factory=True)
-            return _LEFT_OUT if for_key(info) and value == default else as_usual(value)
+            return _LEFT_OUT if for_key() and value == default else as_usual(value)
 
         schema = handler(source)
         writer = core_schema.wrap_serializer_function_ser_schema(

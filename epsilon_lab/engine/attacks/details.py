@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Generic
 
 import numpy as np
-from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from epsilon_lab.engine.arrays import rows_by_code
 from epsilon_lab.engine.attacks.evidence import Evidence
@@ -17,9 +17,10 @@ from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack
 from epsilon_lab.engine.data.dataset import DataCard, Grouping
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
+from epsilon_lab.engine.jobs.task import R, Results, Task
 from epsilon_lab.engine.measures.logits import confidence
 from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.records import for_key
 from epsilon_lab.engine.training.baselines import baseline_tasks, baselines
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
@@ -41,8 +42,8 @@ class GroupingTask(ExperimentTask[R], Generic[R]):
         return bool(self.experiment.data.groupings)
 
     @model_serializer(mode="wrap")
-    def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
-        source = {"source": self.experiment.data.source.key} if for_key(info) and self.reads_groupings else {}
+    def _serialise(self, as_usual: SerializerFunctionWrapHandler) -> Any:
+        source = {"source": self.experiment.data.source.key} if for_key() and self.reads_groupings else {}
         return as_usual(self) | source
 
     def _groupings(self, results: Results) -> dict[str, Grouping]:
@@ -79,10 +80,8 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
 
     def run(self, results: Results) -> Breakdown:
         attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
-        target, measure = (
-            results[TrainModel(experiment=self.experiment)],
-            measure_for(self.experiment.data.class_counts),
-        )
+        target = results[TrainModel(experiment=self.experiment)]
+        measure = measure_for(self.experiment.data.class_counts)
         compared = ScoredRows.held_out(target), baselines(results, self.experiment, measure)[0].held_out
         if self.column is None:
             headline, worst = results[attack].headline, None
@@ -103,10 +102,8 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
 
 def attack_tasks(experiment: Experiment, shadows: int, groups: Sequence[str] = ()) -> list[Task[Any]]:
     """The full attack, then its breakdown by each chosen column. `with_groups` joins their results."""
-    attack, columns = (
-        FullAttack.from_user(experiment=experiment, shadows=shadows),
-        chosen_groups(experiment.data, groups),
-    )
+    attack = FullAttack.from_user(experiment=experiment, shadows=shadows)
+    columns = chosen_groups(experiment.data, groups)
     return [attack, *(GroupBreakdown(experiment=experiment, shadows=shadows, column=column) for column in columns)]
 
 

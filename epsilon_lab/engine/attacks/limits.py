@@ -29,11 +29,11 @@ class Judgement(Record):
 def judge(limit: float, leakage: Leakage | None, ceiling: float = 1.0) -> Judgement:
     """A proof stands unless the overall advantage contradicts it: a hot spot beside one is chance."""
     shown = _shown_within(leakage) if leakage else 1.0
+    surely = leakage.headline.advantage.low if leakage else 0.0
 
     def answer(status: Status, reason: str) -> Judgement:
         return Judgement(status=status, reason=reason, lowest_limit=max(min(shown, ceiling), surely))
 
-    surely = leakage.headline.advantage.low if leakage else 0.0
     if leakage and surely > limit:
         return answer("over", f"{capital(attack_clause(leakage))}.")
     if ceiling <= limit:

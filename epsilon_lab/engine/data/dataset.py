@@ -5,11 +5,11 @@ import json
 from typing import Any
 
 import numpy as np
-from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from epsilon_lab.engine.data.description import Description
-from epsilon_lab.engine.jobs.task import AnyTask, DerivedTask, Results, for_key
-from epsilon_lab.engine.records import Array, Record
+from epsilon_lab.engine.jobs.task import AnyTask, DerivedTask, Results
+from epsilon_lab.engine.records import Array, Record, for_key
 
 
 class About(Record):
@@ -89,8 +89,8 @@ class DataCard(Record):
     description: Description | None = None
 
     @model_serializer(mode="wrap")
-    def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
-        return self.fingerprint if for_key(info) else as_usual(self)
+    def _serialise(self, as_usual: SerializerFunctionWrapHandler) -> Any:
+        return self.fingerprint if for_key() else as_usual(self)
 
     @property
     def units(self) -> int:

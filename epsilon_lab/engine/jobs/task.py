@@ -11,8 +11,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo
 
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.records import Record, as_in_key
-from epsilon_lab.engine.records import for_key as for_key
+from epsilon_lab.engine.records import Record, as_in_key, for_key
 
 R = TypeVar("R", bound=Record)
 KINDS: dict[str, type["Task[Any]"]] = {}
@@ -118,7 +117,7 @@ def _key(task: Task[Any]) -> str:
 def _write_task(task: Task[Any], info: SerializationInfo) -> dict[str, Any]:
     written = {"kind": type(task).__name__, "fields": task.model_dump(mode="json", context=info.context)}
     # A new method for the inner task gives the outer one a new key too.
-    return written | {"method": task.method_version} if for_key(info) and task.method_version > 1 else written
+    return written | {"method": task.method_version} if for_key() and task.method_version > 1 else written
 
 
 def _read_task(value: Any) -> Task[Any]:

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Sequence
 from itertools import permutations
-from statistics import NormalDist
 
-from epsilon_lab.engine.measures.intervals import Z
+from epsilon_lab.engine.measures.intervals import Z, deviations
 from epsilon_lab.engine.phrases import points
 from epsilon_lab.engine.records import Interval
 
@@ -13,7 +12,7 @@ from epsilon_lab.engine.records import Interval
 def clearly_above(first: Interval, second: Interval, comparisons: int = 1) -> bool:
     """At the 5% level across that many comparisons."""
     margin = math.hypot(first.value - first.low, second.high - second.value)
-    return first.value - second.value > margin * NormalDist().inv_cdf(1 - 0.025 / comparisons) / Z
+    return first.value - second.value > margin * deviations(0.025 / comparisons) / Z
 
 
 def any_differ(intervals: Sequence[Interval]) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import Dataset
-from epsilon_lab.engine.data.splits import split
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.held_out import Measure, ScoredRows
 from epsilon_lab.engine.training.outputs import Outputs
+from epsilon_lab.engine.training.pipeline import split_for
 from epsilon_lab.engine.training.settings import Settings
 
 TUNED_TREES = "Tuned XGBoost"
@@ -32,7 +32,7 @@ class TuneTrees(ExperimentTask[Outputs]):
 
     def run(self, results: Results) -> Outputs:
         data, recipe = results[self.experiment.data.source], self.experiment.recipe
-        rows, member = split(data, train_size=recipe.train_size, design=recipe.design, seed=recipe.seed)
+        rows, member = split_for(recipe, data)
         random, held_out = np.random.default_rng(recipe.seed), rows[~member]
         return Outputs(
             rows=held_out,

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Generic, Self
 
-from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.errors import LabError
-from epsilon_lab.engine.jobs.task import R, Results, Task, for_key
+from epsilon_lab.engine.jobs.task import R, Results, Task
 from epsilon_lab.engine.privacy.calibration import Calibrate
 from epsilon_lab.engine.privacy.plan import Budget, Schedule
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.records import Record, for_key
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.family import Family, training_rows
 from epsilon_lab.engine.training.fitted import FittedModel
@@ -100,9 +100,9 @@ class Experiment(Record):
         return self
 
     @model_serializer(mode="wrap")
-    def _serialise(self, as_usual: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+    def _serialise(self, as_usual: SerializerFunctionWrapHandler) -> Any:
         # A default and the same value typed out are one experiment.
-        if for_key(info):
+        if for_key():
             return [self.data.fingerprint, self.family.key_fields(self._picked_settings, self.data)]
         return as_usual(self)
 
