@@ -7,7 +7,6 @@ from unittest import mock
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation.simulation import Simulation
 from epsilon_lab.engine.data.dataset import About, Dataset, Describe, Grouping
 from epsilon_lab.engine.data.splits import split
 from epsilon_lab.engine.decision.results import Limits
@@ -22,6 +21,8 @@ from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.settings import Settings
+from support.attack_cases import attack_cases
+from support.pooling_cases import pooling_cases
 
 EXEMPT = {
     "It measures time": {"TimeStep", "TimePeer", "TimeMultiplier"},
@@ -145,9 +146,7 @@ def cases(bench, folder):
         table_model = Experiment(data=rows, settings=Settings(model="tabular", epsilon=epsilon))
         yield f"table model at {epsilon}", task("TrainModel", experiment=table_model)
     yield "", task("CanaryAudit", experiment=by_row)
-    yield "", task("ShokriScores", experiment=plain, shadows=2, published=False)
-    for attack in ("lira", "rmia"):
-        yield attack, task("ReferenceScores", experiment=plain, shadows=4, attack=attack)
+    yield from attack_cases(bench, task, plain)
     for name, experiment in {"rows": plain, "people": by_person}.items():
         yield name, task("MeasureUtility", experiment=experiment)
         yield name, task("QuickAttack", experiment=experiment)
@@ -173,15 +172,7 @@ def cases(bench, folder):
             source = FixedRows(people=1000 if study is STUDIES["rows-per-class"] else 240)
             yield "", study.on(source, Settings(), shadows=2 * bool(study.quick_shadows))
 
-    silos = task("SimulateSilos", simulation=Simulation(clients=2, median_rows=1000))
-    yield "", silos
-    yield "", task("ComparePooling", source=silos, epsilon=1, cold_start=100)
-    yield "", task("PoolAllRows", source=silos)
-    part = {"source": silos, "part": 0, "mechanism": None}
-    yield "", task("MakeReleases", **part, epsilon=1, replicate=0)
-    yield "", task("ScoreControls", **part, cold_start=100)
-    yield "", task("ScoreAggregators", **part, epsilon=1, replicate=0, cold_start=100)
-
+    yield from pooling_cases(bench, task)
     yield from _files(bench, Path(folder), task)
 
 

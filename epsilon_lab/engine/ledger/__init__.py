@@ -1,0 +1,1 @@
+"""What has been spent on each set of people."""

@@ -1,0 +1,1 @@
+"""Auditing a model that the user trains."""

@@ -1,0 +1,1 @@
+"""What each way of reducing a leak costs and gains."""

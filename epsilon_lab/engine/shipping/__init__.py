@@ -1,0 +1,1 @@
+"""The model that leaves: its training, its file and its scores."""
