@@ -18,6 +18,9 @@ lint: $(INSTALLED)
 check-wheel: $(INSTALLED)
 	PYTHON=$(PYTHON) .ci/check-wheel
 
+record-methods: $(INSTALLED)
+	PYTHONPATH=tests OMP_NUM_THREADS=1 $(BIN)/python -m support.methods $(RELEASE)
+
 install: $(INSTALLED)
 
 $(INSTALLED): requirements.txt pyproject.toml

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from epsilon_lab.engine.aggregation.ledger import read_ledger
 from epsilon_lab.engine.cli.main import main
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.files import save, trying_to
+from epsilon_lab.engine.ledger.book import Book
 
 
 @pytest.fixture
@@ -57,12 +57,12 @@ def release(tmp_path):
 
 def test_a_release_that_was_charged_says_so(fail, release, disk, tmp_path):
     assert "charged ε = 0.5" in fail(tmp_path, *release, disk / "r.json")
-    assert (len(read_ledger(tmp_path).entries), list(disk.iterdir())) == (1, [])
+    assert (len(Book(tmp_path).read().entries), list(disk.iterdir())) == (1, [])
 
 
 def test_a_release_that_cannot_be_charged_is_not_made(fail, release, disk, tmp_path):
     assert "charged" not in fail(disk, *release, tmp_path / "r.json")
-    assert not (read_ledger(disk).entries or (tmp_path / "r.json").exists())
+    assert not (Book(disk).read().entries or (tmp_path / "r.json").exists())
 
 
 def test_a_report(fail, server, disk):

@@ -7,3 +7,7 @@ class LabError(Exception):
 
 class InputError(LabError):
     """A setting or a file is at fault, so trying again unchanged cannot help."""
+
+
+class OverBudgetError(LabError):
+    """The ledger's cap forbids it."""

@@ -64,6 +64,14 @@ def save(path: Path, content: bytes) -> None:
             file.buffer.write(content)
 
 
+def refuse_other_kind(out: Path, kind: str, opening: bytes) -> None:
+    """An earlier file of the kind, known by how it opens, may be replaced. A mistyped name must lose nothing else."""
+    if out.is_file():
+        with trying_to("write", out), out.open("rb") as file:
+            if file.read(len(opening)) not in (b"", opening):
+                raise InputError(f"{out} exists and is not {kind}, so it was left alone. Choose another name.")
+
+
 def check_destination(out: Path, data: Path) -> None:
     """For before the work, not after it."""
     with trying_to("write", out):

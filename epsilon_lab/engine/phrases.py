@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,6 +15,16 @@ NOT_MEASURABLE = "not measurable"
 
 def epsilon_label(epsilon: float | None) -> str:
     return NO_DP if epsilon is None else f"{epsilon:g}"
+
+
+def epsilon_bound(epsilon: float) -> str:
+    """To three digits and rounded up, so that it still holds."""
+    return f"{rounded_up(epsilon, 3):g}"
+
+
+def rounded_up(value: float, digits: int) -> float:
+    """What lies above a round number by no more than a float's error counts as that number."""
+    return float(Context(digits, ROUND_CEILING).create_decimal(f"{value:.10g}"))
 
 
 def privacy_name(epsilon: float | None) -> str:

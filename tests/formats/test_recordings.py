@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from epsilon_lab.engine import earlier
+from epsilon_lab.engine.aggregation.exchange import digest
 from epsilon_lab.engine.aggregation.files import read_release, read_schema
-from epsilon_lab.engine.aggregation.ledger import digest, read_ledger
 from epsilon_lab.engine.cli.cache import cache
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.decision.pins import Pin
@@ -21,6 +21,7 @@ from epsilon_lab.engine.imported import imported_key, with_imports
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import is_given
 from epsilon_lab.engine.kinds import KINDS
+from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored_data
 from epsilon_lab.engine.transfer import import_results
 from support.processes import files_holding
@@ -85,7 +86,7 @@ def test_the_second_recording_opens_whole_whichever_methods_change(tmp_path, rai
     lab, files = Lab(tmp_path / "home"), list(tmp_path.glob("home/results/*/*.npz"))
     assert sum(map(len, opened(lab))) == len(files) > 100
     assert_what_the_user_gave_is_there(lab)
-    assert [entry.release for entry in read_ledger(lab.store.home).entries] == [
+    assert [entry.release for entry in Book(lab.home).read().entries] == [
         digest(read_release(tmp_path / "release.json"))
     ]
     assert Description.model_validate_json((tmp_path / "description.json").read_text()).label == "label"
@@ -181,6 +182,6 @@ def test_an_imported_entry_is_still_an_imported_one_after_the_migration(recorded
 def test_files_outside_the_store_open(recorded):
     release = read_release(recorded / "release.json")
     assert release.public == read_schema(recorded / "schema.json")
-    assert [(entry.release, entry.epsilon) for entry in read_ledger(recorded / "home").entries] == [
+    assert [(entry.release, entry.epsilon) for entry in Book(recorded / "home").read().entries] == [
         (digest(release), 1)
     ]

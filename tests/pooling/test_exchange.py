@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from epsilon_lab.engine.aggregation.files import parse_schema, read_release
-from epsilon_lab.engine.aggregation.ledger import FILE_NAME
 from epsilon_lab.engine.cli.main import app
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.ledger.book import FILE_NAME
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_epsilon_adds_up_over_the_same_rows_however_they_are_saved(run, release,
     assert "ε = 0.8 in 3 releases" in run("release x.csv --schema schema.json --epsilon 0.5 --out inbox/x.json")
 
 
-@pytest.mark.parametrize("content", ["{", '{"version": 3}'])
+@pytest.mark.parametrize("content", ["{", '{"version": 4}'])
 def test_nothing_is_released_while_the_ledger_is_unreadable(release, tmp_path, content):
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / FILE_NAME).write_text(content)

@@ -134,6 +134,7 @@ def cases(bench, folder):
     yield "", task("Digits")
     schedule = Schedule(people=1000, batch_size=100, steps=10)
     yield "", task("Calibrate", schedule=schedule, epsilon=1, delta=1e-5, with_statistics=True)
+    yield "", task("Compose", budget=bench.run(task("Calibrate", schedule=schedule, epsilon=1, delta=1e-5)), times=3)
     full = schedule.replace(batch_size=1000)
     yield "exact", task("Calibrate", schedule=full, epsilon=1, delta=1e-5, with_statistics=True, statistics_share=0.2)
 

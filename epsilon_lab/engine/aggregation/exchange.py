@@ -1,12 +1,12 @@
 """What one client does inside its own silo: release a model, and score its rows with the others' releases."""
 
-import math
+import hashlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation import ledger
 from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, usable_rows
 from epsilon_lab.engine.aggregation.files import read_release
 from epsilon_lab.engine.aggregation.prior import fit_with_releases
@@ -16,8 +16,11 @@ from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import held_out_size
 from epsilon_lab.engine.aggregation.target import Target
 from epsilon_lab.engine.arrays import Floats
-from epsilon_lab.engine.errors import InputError, LabError
+from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import replacing
+from epsilon_lab.engine.ledger.book import Book
+from epsilon_lab.engine.ledger.entries import Entry
+from epsilon_lab.engine.ledger.marks import marks_of
 from epsilon_lab.engine.privacy.logistic import sigmoid
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.people import people_in
@@ -55,7 +58,12 @@ class OwnTable:
             raise InputError(f"The schema uses “{who and who.name}”, so it cannot be the person column.")
         usable = usable_rows(table, schema, self.notes, person=who)
         self.rows = Rows(encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable])
-        self.marks = ledger.marks_of(table, schema, who)
+        types: dict[str, Any] = {each.name: getattr(each, "type", "category") for each in schema.columns}
+        self.marks = marks_of(table, schema.label, types, who)
+
+
+def digest(release: Release) -> str:
+    return hashlib.sha256(np.array(release.weights, "<f8").tobytes()).hexdigest()[:32]
 
 
 def release_to_file(own: OwnTable, name: str, privacy: Privacy, out: Path, home: Path) -> Spending:
@@ -65,25 +73,17 @@ def release_to_file(own: OwnTable, name: str, privacy: Privacy, out: Path, home:
         except InputError:
             raise InputError(f"{out} exists and is not a release, so it was left alone. Choose another name.") from None
     release = make_release(own.rows, own.schema, privacy.epsilon, privacy.mechanism or usual_mechanism(own.schema))
-    book = None
-    try:
-        with replacing(out) as file:
-            # The entry comes first, so that no release ever exists without being counted.
-            book = ledger.record(home, release, name, own.marks)
-            file.write(release.model_dump_json(indent=1) + "\n")
-    except LabError as error:
-        if book is None:
-            raise
-        raise LabError(f"{error} The ledger was already charged ε = {release.epsilon:g}, which stays spent.") from None
-    same_data = book.touching(own.marks)
+    entry = Entry(table=name, epsilon=release.epsilon, unit=own.unit, release=digest(release), marks=own.marks)
+    book = Book(home)
+    standing = book.charge_and_write(entry, out, f"{release.model_dump_json(indent=1)}\n".encode())
     return Spending(
         mechanism=release.mechanism,
         rows=release.rows,
         epsilon=release.epsilon,
         unit=own.unit,
-        releases=len(same_data),
-        epsilon_total=round(math.fsum(entry.epsilon for entry in same_data), 12),
-        epsilon_all_tables=round(math.fsum(entry.epsilon for entry in book.entries), 12),
+        releases=len(standing.entries),
+        epsilon_total=standing.total.epsilon,
+        epsilon_all_tables=book.standing(None).total.epsilon,
         notes=tuple(own.notes),
     )
 
@@ -97,8 +97,8 @@ def score_with_releases(
     """
     from epsilon_lab.engine.aggregation.measuring import measurable, measure
 
-    mine = ledger.read_ledger(home).made_from(own.marks)
-    others = {name: release for name, release in releases.items() if ledger.digest(release) not in mine}
+    mine = Book(home).made_from(own.marks)
+    others = {name: release for name, release in releases.items() if digest(release) not in mine}
     if not others:
         raise InputError("Every release in the folder was made from this table. Add other clients' releases.")
     notes = own.notes + [f"Left out “{name}”: it was made from these rows." for name in releases if name not in others]

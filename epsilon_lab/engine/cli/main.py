@@ -11,8 +11,8 @@ from typing import Annotated
 
 import typer
 
-from epsilon_lab.engine.cli.common import EXIT_BAD_INPUT, EXIT_FAILED, Workers
-from epsilon_lab.engine.errors import InputError, LabError
+from epsilon_lab.engine.cli.common import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_OVER_LIMIT, Workers
+from epsilon_lab.engine.errors import InputError, LabError, OverBudgetError
 from epsilon_lab.engine.locations import APP
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -56,4 +56,5 @@ def main() -> None:
         app(prog_name="epsilon-lab")
     except LabError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(EXIT_BAD_INPUT if isinstance(error, InputError) else EXIT_FAILED)
+        statuses = {InputError: EXIT_BAD_INPUT, OverBudgetError: EXIT_OVER_LIMIT}
+        sys.exit(next((status for kind, status in statuses.items() if isinstance(error, kind)), EXIT_FAILED))

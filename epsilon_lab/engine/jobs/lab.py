@@ -62,6 +62,7 @@ class Lab(Results):
         self._guard: Callable[[], None] = lambda: None
         self._fallback: Fallback | None = None
         self.gave_imported = False  # Whether `get` has handed out one of the fallback's results.
+        self.home, self.user = self._store.home, ""  # With login, all users share the first, and the second is a hash.
         self._root = self
         self._scheduler: Scheduler | None = None
         self._serving = False
@@ -89,8 +90,8 @@ class Lab(Results):
     def for_user(self, user: str, guard: Callable[[], None] = lambda: None) -> "Lab":
         """A store and jobs that nobody else sees, served by the same workers. `guard` is called before each use."""
         lab = copy.copy(self)
-        name = hashlib.sha256(user.strip().lower().encode()).hexdigest()[:32]
-        lab._store, lab._guard = _user_store(self._queue.home / "users" / name), guard
+        lab.user = hashlib.sha256(user.strip().lower().encode()).hexdigest()[:32]
+        lab._store, lab._guard = _user_store(self.home / "users" / lab.user), guard
         return lab
 
     def with_fallback(self, fallback: Fallback) -> "Lab":

@@ -21,6 +21,15 @@ def delta_at(epsilon: float, strength: float) -> float:
     return with_person - without
 
 
+def epsilon_at(delta: float, strength: float) -> float:
+    """The other way round, and rounded up."""
+    too_small, enough = 0.0, strength * (strength / 2 + 40)
+    for _ in range(60):
+        middle = (too_small + enough) / 2
+        too_small, enough = (too_small, middle) if delta_at(middle, strength) <= delta else (middle, enough)
+    return enough
+
+
 def calibrate_exactly(schedule: Schedule, epsilon: float, delta: float, statistics_share: float) -> Budget:
     """The statistics take their share of the squared strength, and the steps divide the rest evenly."""
     if schedule.rate != 1:

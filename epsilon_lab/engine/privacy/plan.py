@@ -1,7 +1,10 @@
 """The one value from which the sampler, the trainer, the accountant and the report all read."""
 
+import math
+from typing import Annotated
+
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.records import AddedLater, Record
 
 MOST_STEPS = 2_000_000
 
@@ -12,6 +15,8 @@ class Schedule(Record):
     people: int
     batch_size: int
     steps: int
+    # Only of other software, which samples and clips rows: `people` then counts rows, and a person has this many.
+    rows_each: Annotated[int, AddedLater] = 1
 
     @classmethod
     def of_epochs(cls, people: int, batch_size: int, epochs: int) -> "Schedule":
@@ -39,6 +44,28 @@ class Budget(Record):
     epsilon_spent: float
     delta: float
     advantage_ceiling: float  # No membership attack can do better.
+
+    @property
+    def strength(self) -> float | None:
+        """With full batches, that of the one Gaussian release which it amounts to: sensitivity over noise."""
+        if self.schedule.rate < 1:
+            return None
+        of_steps = self.schedule.rows_each * math.sqrt(self.schedule.steps) / self.noise_multiplier
+        return math.hypot(of_steps, 1 / (self.statistics_noise or math.inf))
+
+
+class Claim(Record):
+    """A mechanism that is known only by its guarantee. It is priced as the worst one that has it."""
+
+    epsilon_spent: float
+    delta: float = 0.0
+
+    @property
+    def advantage_ceiling(self) -> float:
+        return self.delta + (1 - self.delta) * math.tanh(self.epsilon_spent / 2)
+
+
+Cost = Budget | Claim
 
 
 class Plan(Record):

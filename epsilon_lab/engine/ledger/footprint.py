@@ -1,15 +1,16 @@
 """What shows that two tables have no row and no person in common. Whatever it cannot show counts as overlap."""
 
 import base64
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.aggregation.schema import CategoryColumn, NumberColumn, Schema
 from epsilon_lab.engine.arrays import Floats
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.data.description import ColumnType
+from epsilon_lab.engine.ledger.entries import Footprint
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.table import Table
@@ -20,25 +21,14 @@ _FEWEST_PEOPLE = 20
 Hashes = NDArray[np.uint64]
 
 
-class Footprint(Record):
-    """Of every row, since no sample can rule out that one is shared."""
-
-    columns: tuple[str, ...]  # Hashes of other columns say nothing about these.
-    hashes: str  # Base 64, of little-endian 64-bit numbers.
-
-    def apart_from(self, other: "Footprint") -> bool:
-        mine, theirs = (np.frombuffer(base64.b64decode(each.hashes), "<u8") for each in (self, other))
-        return self.columns == other.columns and not np.isin(mine, theirs).any()
-
-
-def footprint_of(table: Table, schema: Schema, person: Column | None) -> Footprint | None:
-    """None for a table too large to keep one."""
-    inputs = {f"{_kind(declared)}: {cells.key(declared.name)}": declared for declared in schema.columns}
-    used = [table.column(name) for name in (schema.label, *(declared.name for declared in schema.columns))]
+def footprint_of(table: Table, label: str, types: Mapping[str, ColumnType], person: Column | None) -> Footprint | None:
+    """`types` names the inputs. None for a table too large to keep one."""
+    inputs = {f"{kind}: {cells.key(name)}": (table.column(name), kind) for name, kind in types.items()}
+    used = [table.column(name) for name in (label, *types)]
     naming = [each for each in table.columns if each is person or (each not in used and _may_name_people(each))]
     if len(table) * (2 + len(naming)) > MOST_HASHES:
         return None
-    by_input = [_as_declared(table.column(declared.name), declared) for _, declared in sorted(inputs.items())]
+    by_input = [_as_declared(*inputs[name]) for name in sorted(inputs)]
     # Either half gives a row away, so that a corrected cell or an updated column does not make it a new one.
     halves = [
         pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate([np.full(len(table), at), *by_input[at::2]]))), False)
@@ -58,14 +48,10 @@ def _may_name_people(column: Column) -> bool:
     return roles.distinct_cells(column) >= min(_FEWEST_PEOPLE, len(column.raw))
 
 
-def _kind(declared: NumberColumn | CategoryColumn) -> str:
-    return declared.type if isinstance(declared, NumberColumn) else "category"
-
-
-def _as_declared(column: Column, declared: NumberColumn | CategoryColumn) -> Hashes:
-    """The schema gives the type: a few rows of a table may suggest another than all of them do."""
-    if isinstance(declared, NumberColumn):
-        return number_hashes(column.read(declared.type).values)
+def _as_declared(column: Column, kind: ColumnType) -> Hashes:
+    """The type is given: a few rows of a table may suggest another than all of them do."""
+    if kind != "category":
+        return number_hashes(column.read(kind).values)
     return _hash([*(cells.BOOLEANS.get(key, key) for key in column.groups.keys), ""])[column.groups.codes]
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from epsilon_lab.engine.aggregation import footprint
 from epsilon_lab.engine.aggregation.exchange import OwnTable, release_to_file
-from epsilon_lab.engine.aggregation.ledger import FILE_NAME, read_ledger
 from epsilon_lab.engine.aggregation.release import Privacy
 from epsilon_lab.engine.aggregation.schema import Schema
+from epsilon_lab.engine.ledger import footprint
+from epsilon_lab.engine.ledger.book import FILE_NAME, Book
 from epsilon_lab.engine.tables.table import read_table
 
 
@@ -90,7 +90,7 @@ def test_a_table_too_large_to_remember_overlaps_with_all(total, monkeypatch):
 def test_a_ledger_of_version_1_is_kept_and_counted(total, tmp_path):
     with zipfile.ZipFile(Path(__file__).parents[1] / "formats" / "version-1.zip") as recorded:
         (tmp_path / FILE_NAME).write_bytes(recorded.read(f"home/{FILE_NAME}"))
-    before = read_ledger(tmp_path).entries
+    before = Book(tmp_path).read().entries
     assert total(rows(300)) == 2
-    assert read_ledger(tmp_path).entries[:-1] == before
-    assert json.loads((tmp_path / FILE_NAME).read_text())["version"] == 2
+    assert Book(tmp_path).read().entries[:-1] == before
+    assert json.loads((tmp_path / FILE_NAME).read_text())["version"] == 3
