@@ -1,1 +1,22 @@
-"""Choose epsilon for differentially private training by measuring accuracy and leakage."""
+"""Choose epsilon for differentially private training by measuring accuracy and leakage.
+
+The names here are the stable Python API, which docs/python.md describes. Each is imported when it is first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from epsilon_lab.engine.errors import InputError, LabError, OverBudgetError
+
+if TYPE_CHECKING:
+    from epsilon_lab.engine.shipping.estimator import Model, load, train
+
+__all__ = ["InputError", "LabError", "Model", "OverBudgetError", "load", "train"]
+
+_MODULES = dict.fromkeys(("Model", "load", "train"), "shipping.estimator")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.engine.{_MODULES[name]}"), name)

@@ -1,6 +1,7 @@
 """Frozen, typed values that are stored as JSON and plain arrays, never as pickles."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Annotated, Any, Literal, Self
 
@@ -21,8 +22,13 @@ from pydantic_core import ErrorDetails, core_schema
 
 from epsilon_lab.engine.errors import InputError
 
+# A context for `model_dump_json`, in which each array stands in the text with its type and shape.
+TYPED_ARRAYS = {"typed": True}
+
 
 def _set_aside(array: NDArray[Any], info: SerializationInfo) -> Any:
+    if info.context == TYPED_ARRAYS:
+        return {"type": array.dtype.name, "shape": array.shape, "values": array.ravel().tolist()}
     if not info.context or "arrays" not in info.context:
         return array.tolist()
     name = str(len(info.context["arrays"]))
@@ -31,7 +37,16 @@ def _set_aside(array: NDArray[Any], info: SerializationInfo) -> Any:
 
 
 def _take_back(value: Any, info: ValidationInfo) -> NDArray[Any]:
+    if isinstance(value, dict):
+        return _typed_array(value)
     return info.context["arrays"][value] if isinstance(value, str) and info.context else np.asarray(value)
+
+
+def _typed_array(fields: dict[str, Any]) -> NDArray[Any]:
+    with suppress(TypeError, KeyError, OverflowError, ValueError):
+        if np.dtype(fields["type"]).kind in "biuf":
+            return np.array(fields["values"], fields["type"]).reshape(fields["shape"])
+    raise ValueError("it should be an array of numbers, with its type and shape")
 
 
 Array = Annotated[NDArray[Any], PlainValidator(_take_back), PlainSerializer(_set_aside, when_used="json")]

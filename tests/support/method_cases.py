@@ -28,6 +28,7 @@ EXEMPT = {
     "It measures time": {"TimeStep", "TimePeer", "TimeMultiplier"},
     "It has no output": {"ImportLibraries", "CompileDefault", "DefaultEstimate", "ConfirmFirst"},
     "The user gives it": {"Given", "Upload", "UploadReceipt", "SavedSchema", "Pin"},
+    "tests/formats/test_models.py holds its file": {"TrainFinal", "ScoreFile"},
     "Only its subclasses run": {"LocalFile"},
     "It needs a download": {"Adult", "Cifar", "Location", "Purchase100", "ShopperSilos"}
     | {"MobileNetPart", "MobileNetFeatures"},
@@ -186,6 +187,7 @@ def _files(bench, folder, task):
     table = bench.upload("patient_id;shop;dose;day;ward;ill\n" + "".join(lines))
     source = task("ImportTable", upload=table, title="Visits", label="ill", person="patient_id")
     yield "", source
+    yield "", KINDS["MarkPeople"].of(bench.run(Describe(source=source)))
     yield "", task("PreviewTable", upload=table)
     yield "", task("ProfileTable", source=source)
     yield "", task("TableSilos", upload=table, title="Visits", label="ill", client="shop", person="patient_id")

@@ -1,4 +1,4 @@
-"""The commands that price a budget and measure one experiment, or one across epsilon."""
+"""The commands that measure one experiment, or one across epsilon."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +10,7 @@ from epsilon_lab.engine.cli.findings import findings_fields, findings_summary, s
 from epsilon_lab.engine.cli.limit import Groups, MaxAdvantage, enforce, limit_fields
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.phrases import at, ceiling_points
+from epsilon_lab.engine.phrases import at
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.explore.findings import Findings
@@ -18,35 +18,6 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.training.experiment import Experiment
 
 commands = typer.Typer()
-
-
-@commands.command()
-def budget(
-    epsilon: Annotated[float, Option(help="From 0.01 to 1000.")],
-    rows: Annotated[int, Option(min=1, help="Training rows.")],
-    batch_size: Annotated[int, Option(min=1, help="Rows in a step, on average.")],
-    epochs: Annotated[int, Option(min=1, help="Passes over the training rows.")],
-    delta: Annotated[float | None, Option(help="Default: 1e-5, or 1/(10 rows) if that is less.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """The noise that an epsilon needs, and the ceiling it puts on any attack. Trains nothing."""
-    from epsilon_lab.engine.privacy.accounting import calibrate
-    from epsilon_lab.engine.privacy.plan import Schedule
-    from epsilon_lab.engine.training.recipes import checked_delta
-    from epsilon_lab.engine.training.settings import Settings
-
-    Settings.from_user(epsilon=epsilon, delta=delta)
-    schedule = Schedule.of_epochs(rows, batch_size, epochs)
-    found = calibrate(schedule, epsilon, checked_delta(delta, rows))
-    emit(
-        as_json,
-        {**found.model_dump(exclude={"schedule", "statistics_noise"}), "steps": schedule.steps, "rate": schedule.rate},
-        [
-            f"Noise multiplier {found.noise_multiplier:.4g} for {schedule.steps:,} steps at rate {schedule.rate:.3g}.",
-            f"It spends epsilon {found.epsilon_spent:.4g} at delta {found.delta:g}.",
-            f"No attack's advantage can pass {ceiling_points(found.advantage_ceiling)} points.",
-        ],
-    )
 
 
 @commands.command()

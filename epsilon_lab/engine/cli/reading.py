@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 from typer import Option
 
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.tables.answers import person_fields as person_fields
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
@@ -65,7 +66,3 @@ def column_types(given: list[str] | None) -> "ColumnTypes":
                 f"--type cannot be {text}: write COL=TYPE, with {', '.join(get_args(ColumnType))} as types."
             )
     return tuple(pairs)
-
-
-def person_fields(given: str | None) -> dict[str, Any]:
-    return {"person": None if given is None or given.lower() == "none" else given, "find_person": given is None}

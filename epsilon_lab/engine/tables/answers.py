@@ -1,6 +1,6 @@
 """What a user can say about the parts that a table's columns play."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from epsilon_lab.engine.records import AddedLater, Record
 
@@ -17,3 +17,8 @@ class Answers(Record):
     merge: Annotated[tuple[tuple[str, str], ...], AddedLater] = ()  # Pairs of a value of the label and its class.
     rest: Annotated[str | None, AddedLater] = None  # The class of all values that `merge` does not name.
     keep_lone_classes: Annotated[bool, AddedLater] = False  # Those with one person, which are otherwise left out.
+
+
+def person_fields(given: str | None) -> dict[str, Any]:
+    """As a user names the person column: not at all, to have it looked for, or as "none"."""
+    return {"person": None if given is None or given.lower() == "none" else given, "find_person": given is None}

@@ -102,6 +102,13 @@ class Column:
                 return self
         return Column(self.name, self._whole, ReadOptions(), described=described)
 
+    def with_type(self, kind: ColumnType, *, missing: tuple[str, ...]) -> "Column":
+        """Its decimal mark and date forms are still found from its cells."""
+        described = DescribedColumn(name=self.name, type=kind, role="left out", missing=missing)
+        column = Column(self.name, self._whole, self.options, described=described)
+        column.likely_decimal = self.likely_decimal
+        return column
+
     @property
     def _settled_decimal(self) -> DecimalMark | None:
         reading = self.read("number")

@@ -1,6 +1,7 @@
 """Descriptions, and other records that people keep and edit, as JSON files."""
 
 import json
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ Parsed = TypeVar("Parsed", bound=Record)
 
 def parse_json(kind: type[Parsed], content: bytes, name: str) -> Parsed:
     """The error names the file and the field at fault."""
-    unusable = f"“{name}” is not a usable {kind.__name__.lower()}."
+    unusable = f"“{name}” is not a usable {re.sub('(?<=.)(?=[A-Z])', ' ', kind.__name__).lower()}."
     try:
         return kind.model_validate(json.loads(content))
     except ValidationError as error:

@@ -7,20 +7,30 @@ and numbers stay raw until `engine.data.encoding` scales them at a cost from the
 import hashlib
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Codes
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.data.dataset import About, Dataset
-from epsilon_lab.engine.data.description import Description, LabelClass
+from epsilon_lab.engine.data.description import DescribedColumn, Description, LabelClass
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.table import Table, type_notes
 
 _SLOTS_PER_COLUMN, _FEWEST_SLOTS = 64, 256
+MONTHS, _WEEKDAYS = range(12), range(7)
+
+
+class HashedPart(NamedTuple):
+    """One of a row's slots: a category, or a date's month or day of the week."""
+
+    column: DescribedColumn
+    name: str  # Hashed with the value.
+    values: range = range(0)  # Of a date.
 
 
 def encode_rows(description: Description, table: Table, rows: NDArray[np.intp] | None = None) -> Dataset:
@@ -32,7 +42,7 @@ def encode_rows(description: Description, table: Table, rows: NDArray[np.intp] |
     numbers = _stacked(numeric, rows, np.float64)
     if any(offsets := [column.described.offset if column.described else 0.0 for column in numeric]):
         numbers -= offsets
-    categories, width = _hashed(used, rows)
+    categories, width = _hashed(hashed_parts(description), used, rows)
     return Dataset(
         about=About(
             title="",
@@ -55,9 +65,23 @@ def encode_rows(description: Description, table: Table, rows: NDArray[np.intp] |
 
 
 def input_columns(description: Description, table: Table) -> list[Column]:
-    """Read as described, in an order that the file's own does not affect."""
-    inputs = sorted((each for each in description.columns if each.role == "input"), key=lambda c: cells.key(c.name))
-    return [described_column(table, each.name).described_as(each) for each in inputs]
+    return [described_column(table, each.name).described_as(each) for each in ordered_inputs(description)]
+
+
+def ordered_inputs(description: Description) -> list[DescribedColumn]:
+    """In an order that the file's own does not affect."""
+    return sorted((each for each in description.columns if each.role == "input"), key=lambda c: cells.key(c.name))
+
+
+def hashed_parts(description: Description) -> list[HashedPart]:
+    parts = []
+    for column in ordered_inputs(description):
+        name = cells.key(column.name)
+        if column.type == "category":
+            parts.append(HashedPart(column, name))
+        elif column.type == "date":
+            parts += [HashedPart(column, f"{name}\0month", MONTHS), HashedPart(column, f"{name}\0weekday", _WEEKDAYS)]
+    return parts
 
 
 def described_column(table: Table, name: str) -> Column:
@@ -98,31 +122,40 @@ def _stacked(columns: list[Column], rows: NDArray[np.intp], dtype: type[np.float
     return stacked
 
 
-def _hashed(columns: list[Column], rows: NDArray[np.intp]) -> tuple[NDArray[np.int16] | None, int]:
-    """Each row's slots, and how many slots there are. A date counts by its month and its day of the week."""
-    parts: list[tuple[str, Sequence[object], NDArray[Any]]] = []
-    for column in columns:
-        name = cells.key(column.name)
-        if column.type == "category":
-            parts.append((name, column.groups.keys, column.groups.codes[rows]))
-        elif column.type == "date":
-            known = ~np.isnan(days := column.values()[rows])
-            days = np.floor(np.nan_to_num(days)).astype(np.int64)
-            months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-            parts.append((f"{name}\0month", range(12), np.where(known, months % 12, -1)))
-            parts.append((f"{name}\0weekday", range(7), np.where(known, days % 7, -1)))
+def _hashed(parts: list[HashedPart], columns: list[Column], rows: NDArray[np.intp]) -> tuple[Codes | None, int]:
+    """Each row's slots, and how many slots there are."""
     if not parts:
         return None, 0
     width = min(max(_SLOTS_PER_COLUMN * len(parts), _FEWEST_SLOTS), limits.MOST_CATEGORY_SLOTS)
-    slots = [
-        np.array([_slot(f"{name}\0{value}", width) for value in (*values, "")], np.int16)[codes]
-        for name, values, codes in parts
-    ]
+    by_key, slots = {cells.key(column.name): column for column in columns}, []
+    for part in parts:
+        column = by_key[cells.key(part.column.name)]
+        if part.values:
+            known = ~np.isnan(days := column.values()[rows])
+            whole = np.floor(np.nan_to_num(days)).astype(np.int64)
+            codes = np.where(known, months_of(whole) if part.values == MONTHS else whole % 7, -1)
+        else:
+            codes = column.groups.codes[rows]
+        values = (*(part.values or column.groups.keys), "")
+        slots.append(np.array([slot_of(part.name, value, width) for value in values], np.int16)[codes])
     return np.column_stack(slots), width
 
 
-def _slot(text: str, width: int) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) % width
+def months_of(days: Codes) -> Codes:
+    return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12
+
+
+def slot_of(name: str, value: object, width: int) -> int:
+    """Shipped models rest on this, and `shipping/onnx_cells.py` mirrors it. A missing value is the empty one."""
+    return int.from_bytes(cell_digest(name, value)) % width
+
+
+def cell_digest(name: str, value: object) -> bytes:
+    return hashlib.blake2b(hashed_text(name, value), digest_size=8).digest()
+
+
+def hashed_text(name: str, value: object) -> bytes:
+    return f"{name}\0{value}".encode()
 
 
 def _why_inside(has_numbers: bool, has_categories: bool) -> str:

@@ -25,6 +25,10 @@ class Content(Record):
     version: Literal[1] = 1
     data: Array  # uint8.
 
+    @classmethod
+    def of(cls, content: bytes) -> "Content":
+        return cls(data=np.frombuffer(content, np.uint8))
+
 
 class Receipt(Record):
     """What is listed about a stored file, without loading it."""
@@ -87,17 +91,21 @@ class ReadUpload(Task[R], Generic[R]):
         return 1.0
 
 
-def store_upload(lab: "Lab", name: str, content: bytes) -> Upload:
+def upload_of(content: bytes) -> Upload:
     limits.check_bytes(len(content))
     if not content:
         raise InputError("The file is empty. Check that the export finished, and save it again.")
-    upload = Upload(digest=hashlib.sha256(content).hexdigest()[:32])
+    return Upload(digest=hashlib.sha256(content).hexdigest()[:32])
+
+
+def store_upload(lab: "Lab", name: str, content: bytes) -> Upload:
+    upload = upload_of(content)
     # The receipt comes first, so that no file is ever stored without being listed.
     if lab.store.get(entry := UploadReceipt(digest=upload.digest)) is None:
         imported = lab.get(entry)
         lab.put(entry, Receipt(name=name, stored_at=time.time(), datasets=imported.datasets if imported else ()))
     if not lab.store.has_whole(upload.key):
-        lab.put(upload, Content(data=np.frombuffer(content, np.uint8)))
+        lab.put(upload, Content.of(content))
     return upload
 
 
