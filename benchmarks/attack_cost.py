@@ -13,7 +13,6 @@ from typing import Any
 
 import xgboost  # noqa: F401  Warm workers have imported these.
 
-from epsilon_lab.engine.attacks import shokri_networks  # noqa: F401
 from epsilon_lab.engine.attacks.combined import combined_scores
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import assess
@@ -22,6 +21,7 @@ from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import Scores
 from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
+from epsilon_lab.engine.training import backend  # noqa: F401
 from epsilon_lab.engine.training.outputs import Outputs
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

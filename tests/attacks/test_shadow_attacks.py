@@ -111,14 +111,15 @@ def test_shokri_learns_a_rule_per_class_and_skips_a_class_no_shadow_has():
     assert per_class[2].advantage.value == 0
 
 
-def test_batched_networks_train_as_keras_does_one_by_one():
+@pytest.mark.parametrize("compiled", [False, True])
+def test_batched_networks_train_as_keras_does_one_by_one(compiled):
     from epsilon_lab.engine.attacks import shokri_networks as networks
     from epsilon_lab.engine.training.backend import tf
 
     random = np.random.default_rng(1)
     # With one batch per epoch the order of rows cannot matter. The longer class must not keep the first one training.
     examples = [(random.random((rows, 3), np.float32), random.random(rows) < 0.5) for rows in (10, 30)]
-    trained = networks.train_networks(examples, shokri.PUBLISHED, lambda _: None)[0]
+    trained = networks.train_networks(examples, shokri.PUBLISHED, lambda _: None, compiled=compiled)[0]
 
     inputs, member = examples[0]
     hidden, output, _ = networks._initial_weights(2, 3, np.random.default_rng(0))

@@ -15,7 +15,6 @@ def state():
 
 tf.config.set_visible_devices = None  # There may be no GPU whose hiding would show.
 before = state()
-from epsilon_lab.engine.attacks import shokri_networks
 from epsilon_lab.engine.training import trainer
 assert state() == before
 

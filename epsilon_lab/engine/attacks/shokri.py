@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
+from epsilon_lab.engine.attacks.shokri_networks import train_networks
 from epsilon_lab.engine.attacks.shokri_schedule import FAST, PUBLISHED
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.measures.logits import probabilities
@@ -15,6 +16,8 @@ MOST_INPUTS = 100
 MOST_ROWS = 400_000
 # Networks are trained together up to this many inputs in all, so that their weights stay in the processor's cache.
 _INPUTS_AT_ONCE = 400
+# NumPy takes two to three times as long as compiled steps, but importing TensorFlow and compiling take seconds.
+_SECONDS_WORTH_COMPILING = 1
 
 
 def training_seconds(shadow_rows: float, classes: int, published: bool) -> float:
@@ -33,19 +36,20 @@ def shokri_scores(
     classes: Codes | None = None,
 ) -> list[Floats]:
     """For each of `targets`, the log-odds of membership per row. Classes that no shadow has score 0."""
-    from epsilon_lab.engine.attacks.shokri_networks import train_networks
-
     count = targets[0].logits.shape[1]
     examples = _examples(shadows, MOST_ROWS // shadow_count, np.arange(count) if classes is None else classes)
     schedule = PUBLISHED if published else FAST
     scores: list[Floats] = [np.zeros(len(target.labels)) for target in targets]
     rows = [rows_by_code(target.labels, count) for target in targets]
     groups = list(_groups(examples, min(count, MOST_INPUTS)))
+    all_rows = sum(len(member) for _, member in examples.values())
+    compiled = training_seconds(all_rows, count, published) > _SECONDS_WORTH_COMPILING
     for done, group in enumerate(groups):
         networks = train_networks(
             [examples.pop(label) for label in group],
             schedule,
             lambda share, done=done: report_progress((done + share) / len(groups)),  # type: ignore[misc]
+            compiled=compiled,
         )
         for label, network in zip(group, networks, strict=True):
             for target, by_class, into in zip(targets, rows, scores, strict=True):

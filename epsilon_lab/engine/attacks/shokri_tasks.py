@@ -9,7 +9,6 @@ from epsilon_lab.engine.attacks.attack import Attack
 from epsilon_lab.engine.attacks.results import Scores
 from epsilon_lab.engine.attacks.shadows import models, reading_seconds, rows_attacked, shadow_outputs
 from epsilon_lab.engine.attacks.shokri import shokri_scores, training_seconds
-from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask
 
@@ -21,8 +20,6 @@ class ShokriScores(ExperimentTask[Scores]):
     published: bool  # The published training settings, or faster ones.
     part: int = 0
     parts: int = 1
-
-    cold_seconds = 5.0
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return models(self.experiment, self.shadows + 1)
@@ -45,17 +42,9 @@ class ShokriScores(ExperimentTask[Scores]):
 
 
 def _parts(experiment: Experiment, shadows: int) -> list[ShokriScores]:
-    whole = ShokriScores(experiment=experiment, shadows=shadows, published=_is_classic(experiment))
+    whole = ShokriScores(experiment=experiment, shadows=shadows, published=experiment.recipe.name == "classic")
     parts = min(int(whole.seconds() / 4) + 1, len(experiment.data.classes), 4)
     return [whole.model_copy(update={"part": part, "parts": parts}) for part in range(parts)]
-
-
-def _is_classic(experiment: Experiment) -> bool:
-    """Judged by the resolved recipe, as keys are: two experiments with one key must get the same attack."""
-    try:
-        return experiment.recipe == experiment.vary(recipe="classic").recipe
-    except InputError:
-        return False
 
 
 SHOKRI = Attack(
