@@ -43,7 +43,7 @@ def draw(lab: Lab) -> None:
     with left:
         explore.per_class_section(found)
     with right:
-        explore.time_section(lab, experiment)
+        explore.time_section(lab, found)
 
     about = experiment.data.about
     st.caption(plain(" ".join((about.credit, *about.notes, about.encoding))))

@@ -4,18 +4,24 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
-from epsilon_lab.engine.data.dataset import Describe
+from epsilon_lab.engine.data.dataset import About, Describe
+from epsilon_lab.engine.data.purchase import ITEMS, bits_dataset
 from epsilon_lab.engine.explore.findings import estimate_tasks
 from epsilon_lab.engine.imported import with_imports
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import InMemory, Results, Task
 from epsilon_lab.engine.records import Nothing
-from epsilon_lab.engine.training.experiment import Experiment, TrainModel
+from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.pipeline import fit, unpriced
+from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.warm_up import ImportLibraries
 
-_DEFAULT_DATA = Describe(source=CATALOGUE[DEFAULT].source)
+_DEFAULT_DATA, _DEFAULT_CLASSES = Describe(source=CATALOGUE[DEFAULT].source), 10
 _starting = threading.Lock()
 _lab: Lab | None = None
 
@@ -24,12 +30,14 @@ class CompileDefault(ImportLibraries):
     """So that a worker's first real task does not wait for the compiler either."""
 
     def run(self, results: Results) -> Nothing:
-        card, rows = results.get(_DEFAULT_DATA), results.get(_DEFAULT_DATA.source)
-        if card and rows:
-            scratch = InMemory()
-            scratch.by_key[card.source.key] = rows
-            scratch.compute(TrainModel(experiment=Experiment(data=card, settings=Settings(epochs=1))))
-        return super().run(results)
+        # Only shapes are compiled, so blank rows will do. The real ones may still be on their way.
+        rows, scratch = np.arange(2 * DEFAULT_TRAIN_SIZE), InMemory()
+        blank = bits_dataset(About(title=""), np.zeros((len(rows), ITEMS), np.uint8), rows % _DEFAULT_CLASSES)
+        scratch.by_key[_DEFAULT_DATA.source.key] = blank
+        run = Experiment(data=scratch.compute(_DEFAULT_DATA), settings=Settings(epochs=1))
+        is_awaited = _DEFAULT_DATA not in results
+        fit(run.recipe, blank, rows[:DEFAULT_TRAIN_SIZE], unpriced(run.schedule))
+        return Nothing() if is_awaited else super().run(results)
 
 
 class DefaultEstimate(Task[Nothing]):
@@ -48,5 +56,5 @@ def dashboard_lab(workers: int | None = None) -> Lab:
         if _lab is None:
             _lab = Lab(workers=workers, warm_up=CompileDefault()).serve()
             if _DEFAULT_DATA not in with_imports(_lab):
-                _lab.submit([DefaultEstimate()], "Preparing the first result")
+                _lab.submit([DefaultEstimate()], "Preparing the first result", Priority.QUICK)
         return _lab

@@ -8,14 +8,13 @@ from epsilon_lab.engine.attacks.tasks import QuickAttack
 from epsilon_lab.engine.catalogue.entries import is_catalogued
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, Findings, across_epsilon, estimate_tasks, findings
 from epsilon_lab.engine.explore.verdict import baseline_sentence
-from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.lab import Lab, Tasks
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, percent_range, points
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.neural import Neural
 from epsilon_lab.ui import choices, figures, tradeoff
-from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.jobs import follow, is_running
 from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows, per_class_sentence
 from epsilon_lab.ui.text import TERMS, plain
@@ -80,14 +79,10 @@ def tradeoff_section(lab: Lab, chosen: Findings) -> None:
     left, right = st.columns(2, gap="medium")
     with st.container(horizontal=True, vertical_alignment="center"):
         footer = st.container(width="content")
-        follow(
-            lab,
-            estimate_tasks(*sweep),
-            "Trying other epsilons",
-            key="sweep",
-            button="Try other epsilons",
-            priority=Priority.IDLE,
-        )
+        if _is_due(lab, chosen, tasks := estimate_tasks(*sweep)):
+            follow(
+                lab, tasks, "Trying other epsilons", key="sweep", button="Try other epsilons", priority=Priority.IDLE
+            )
     others = {experiment.settings.epsilon: experiment for experiment in (*sweep, *tried(lab, chosen.experiment))}
     runs = [chosen, *(findings(lab, experiment) for epsilon, experiment in others.items() if epsilon != chosen.epsilon)]
     with left:
@@ -101,6 +96,11 @@ def tradeoff_section(lab: Lab, chosen: Findings) -> None:
         figures.draw(tradeoff.leakage_figure(runs, chosen.epsilon), key="leakage")
     with footer:
         figures.download(tradeoff.tradeoff_rows(runs), key="trade-off")
+
+
+def _is_due(lab: Lab, chosen: Findings, tasks: Tasks) -> bool:
+    """Work that nobody asked for, and the redrawing that it causes, would delay the answer that they wait for."""
+    return bool(chosen.leakage) or is_running(lab, *tasks)
 
 
 def tried(lab: Lab, experiment: Experiment) -> list[Experiment]:
@@ -119,17 +119,18 @@ def per_class_section(found: Findings) -> None:
     figures.show(per_class_figure(attack, colour), per_class_rows(attack.per_class), key="per-class")
 
 
-def time_section(lab: Lab, experiment: Experiment) -> None:
+def time_section(lab: Lab, chosen: Findings) -> None:
     st.subheader("What DP costs in time", help=TERMS["multiplier"], anchor=False)
-    steps = steps_around(experiment)
+    steps = steps_around(chosen.experiment)
     if not steps:
         st.caption("This model cannot be trained with DP. Choose another to see what DP costs in time.")
         return
     body = st.container()
-    follow(lab, steps, "Timing while nothing else runs", key="timing", button="Measure", priority=Priority.LAST)
+    if _is_due(lab, chosen, steps):
+        follow(lab, steps, "Timing while nothing else runs", key="timing", button="Measure", priority=Priority.LAST)
     measured, own = timed(lab, steps), timed(lab, steps[:1])
     with body:
-        is_timed = isinstance(experiment.family, Neural)
+        is_timed = chosen.experiment.family.trainer == "network"
         if own:
             model = "this model" if is_timed else "a neural network on this data"
             st.caption(

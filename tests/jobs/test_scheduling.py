@@ -65,13 +65,16 @@ def test_cancel_stops_polite_and_deaf_tasks_and_spares_what_another_job_needs(la
 def test_a_timing_runs_alone_even_among_warm_ups(tmp_path, step):
     warm_up, other, timing = step("warm-up", held=True), step("other", takes=0.1), step("timing", Stopwatch, takes=0.3)
     with Lab(tmp_path / "home", workers=1, warm_up=warm_up).serve() as lab:
-        wait_until(lambda: len(warm_up.traces()) == 2)
+        wait_until(lambda: warm_up.traces())
         lab.submit([timing, other], "Timing")
         time.sleep(0.3)
         warm_up.release()
         lab.wait([timing, other], "Timing")
     (began,), (ended,) = timing.traces(), timing.traces("ended")
-    assert max(trace.time for trace in warm_up.traces("ended")) < began.time
+    assert min(trace.time for trace in warm_up.traces("ended")) < began.time
+    assert not [
+        trace for trace in (*warm_up.traces(), *warm_up.traces("ended")) if began.time < trace.time < ended.time
+    ]
     assert ended.time < other.traces()[0].time
 
 

@@ -9,8 +9,6 @@ from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.experiment import ExperimentTask
 from epsilon_lab.engine.training.family import Family
-from epsilon_lab.engine.training.neural import Neural
-from epsilon_lab.engine.training.tabular import Tabular
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.canary.run import CanaryRuns
@@ -48,7 +46,7 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
         )
 
     def seconds(self) -> float:
-        if isinstance(self.experiment.family, Tabular):
+        if self.experiment.family.trainer == "table":
             return 0.5
         schedule, first_layer = self.experiment.schedule, (*self.experiment.recipe.hidden, 2)[0]
         return 1.5 + 2 * schedule.steps * CANARIES * first_layer * (4e-9 + 6e-11 * schedule.batch_size)
@@ -56,11 +54,11 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
 
 def _runs_for(family: Family) -> type["CanaryRuns"]:
     """Only a network's audit imports TensorFlow."""
-    if isinstance(family, Tabular):
+    if family.trainer == "table":
         from epsilon_lab.engine.canary.table import TableRuns
 
         return TableRuns
-    if isinstance(family, Neural):
+    if family.trainer == "network":
         from epsilon_lab.engine.canary.network import NetworkRuns
 
         return NetworkRuns

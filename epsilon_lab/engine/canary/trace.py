@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtri
 
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.canary.results import FALSE_ALARMS, POWER, Trace
+from epsilon_lab.engine.measures.intervals import deviations
 from epsilon_lab.engine.privacy.plan import Plan
 
-_CLEARLY = -float(ndtri(FALSE_ALARMS))  # Standard errors.
+_CLEARLY = deviations(FALSE_ALARMS)  # Standard errors.
 _FARTHEST = 1e12
 
 
@@ -55,7 +55,7 @@ def judge(crowd_score: float, unused_scores: Floats, predicted: Prediction) -> T
         return (seen - true) / math.sqrt(in_the_crowd + in_the_noise_level)
 
     allowed = brentq(lambda seen: standard_errors(seen, 1) - _CLEARLY, 1, _FARTHEST)
-    caught = brentq(lambda true: standard_errors(allowed, true) + ndtri(POWER), 1, _FARTHEST)
+    caught = brentq(lambda true: standard_errors(allowed, true) - deviations(POWER), 1, _FARTHEST)
     faint = standard_errors(found, 1) < -_CLEARLY
     # A trace that is too faint leaves room for a fault to hide in.
     return Trace(found=found, allowed=allowed, faint=faint, smallest_fault=1 - (found if faint else 1) / caught)

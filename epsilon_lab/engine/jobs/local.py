@@ -39,8 +39,8 @@ class LocalExecutor:
         self.slots = workers or default_workers()
         self._home, self._wake, self._warm_up = home, wake, warm_up
         self._workers: dict[int, Worker] = {}  # Number 0 is for quick tasks.
-        # A command has nobody to keep a worker free for, and may need no more than a second one.
-        self._kept_warm = range(self.slots + 1) if serving else range(1, min(self.slots, 2) + 1)
+        # A command has nobody to keep a worker free for. Its second warms up while its first reads the data.
+        self._kept_warm = range(self.slots + 1) if serving else range(2, min(self.slots, 2) + 1)
         self._quick: list[Run] = []
         self._unfinished_warm_ups: Counter[int] = Counter()
 
@@ -54,10 +54,14 @@ class LocalExecutor:
         needed = max(task.memory(), MEMORY_PER_WORKER)
         if busy and (task.exclusive or (not quick and psutil.virtual_memory().available < needed)):
             return None
-        # A worker that is already running saves seconds of imports.
+        # A worker that has done its imports saves seconds, and one that is running saves some.
+        kind = type(task).__name__
+        warm = {number for number, worker in self._workers.items() if worker.is_warm(kind)}
         alive = {number for number, worker in self._workers.items() if worker.alive}
-        number = min(free, key=lambda number: (number not in alive, number not in self._kept_warm))
-        run = self._worker(number).start(store.home, Order.write([task]), type(task).__name__, job.data_folder)
+        number = min(free, key=lambda number: (number not in warm, number not in alive, number == 0))
+        if quick and number not in warm and self._warm_up_ends_sooner(task, busy):
+            return None
+        run = self._worker(number).start(store.home, Order.write([task]), kind, job.data_folder)
         if quick:
             self._quick.append(run)
         return run
@@ -66,10 +70,10 @@ class LocalExecutor:
         return any(worker.is_warm(kind) for worker in list(self._workers.values()))
 
     def idle(self) -> None:
-        """Nothing is waiting, so spare workers may warm up."""
-        if self._warm_up is None:
-            return
+        """Nothing is waiting, so spare workers may warm up: one at a time, which has the first ready soonest."""
         for number in self._kept_warm:
+            if self._warm_up is None or any(worker.warming_up for worker in self._workers.values()):
+                return
             known = self._workers.get(number)
             if known and known.is_warm(WARM_UP):
                 self._unfinished_warm_ups[number] = 0
@@ -82,6 +86,13 @@ class LocalExecutor:
     def close(self) -> None:
         for worker in self._workers.values():
             worker.close()
+
+    def _warm_up_ends_sooner(self, task: Task[Any], busy: set[int]) -> bool:
+        """Than a cold worker would be ready: because it would find no core, or repeat the quick worker's imports."""
+        warming = {number for number in busy if self._workers[number].warming_up}
+        if not (warming and self._warm_up):
+            return False
+        return len(busy) >= max(self.slots, 2) or (0 in warming and task.cold_seconds >= self._warm_up.cold_seconds)
 
     def _worker(self, number: int) -> Worker:
         if number not in self._workers or not self._workers[number].alive:

@@ -34,7 +34,8 @@ _CRASHED = "A worker process kept dying, most often a sign of too little memory.
 def _environment() -> dict[str, str]:
     """A checkout runs without being installed, so its workers must be told where it is."""
     paths = os.pathsep.join(str(each) for each in (CHECKOUT, os.environ.get("PYTHONPATH")) if each)
-    return {**os.environ, **ONE_THREAD, "PYTHONPATH": paths}
+    # Sent to look for the old Keras, TensorFlow does not load the new one, which would double the time of its import.
+    return {**os.environ, **ONE_THREAD, "PYTHONPATH": paths, "TF_USE_LEGACY_KERAS": "1"}
 
 
 class Run:
@@ -87,6 +88,10 @@ class Worker:
     @property
     def busy(self) -> bool:
         return self.alive and self.run is not None and self.run.outcome is None
+
+    @property
+    def warming_up(self) -> bool:
+        return self.busy and self.run is not None and self.run.kind == WARM_UP
 
     def is_warm(self, kind: str) -> bool:
         return self.alive and not self._finished.isdisjoint((kind, WARM_UP))

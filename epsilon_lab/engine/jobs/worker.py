@@ -1,6 +1,7 @@
 """A worker process. It takes one task at a time on standard input, and ends the moment that input closes."""
 
 import ctypes
+import gc
 import json
 import os
 import signal
@@ -21,6 +22,7 @@ from epsilon_lab.engine.jobs.queue import Order
 from epsilon_lab.engine.jobs.store import Store
 
 _SECONDS_BETWEEN_REPORTS = 0.1
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's 700, collecting takes a fifth of the time of imports.
 _PR_SET_PDEATHSIG = 1
 _open_store = lru_cache(maxsize=4)(Store)
 
@@ -74,6 +76,7 @@ def _be_expendable() -> None:
 
 def main() -> None:
     _be_expendable()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Whatever a library prints goes to the log, not into the replies.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)

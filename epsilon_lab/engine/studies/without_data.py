@@ -17,7 +17,6 @@ from epsilon_lab.engine.training.baselines import baseline_tasks
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import fit, outputs_of, split_for
-from epsilon_lab.engine.training.tabular import Tabular
 from epsilon_lab.engine.training.utility import utility_of
 
 CONFIDENCE_BINS = 50
@@ -40,7 +39,7 @@ class QueryTarget(ExperimentTask[SyntheticData]):
 
     def run(self, results: Results) -> SyntheticData:
         experiment, shape = self.experiment, self.experiment.data.input_shape
-        if isinstance(experiment.family, Tabular):
+        if experiment.family.trainer == "table":
             raise InputError("This study makes up a network's inputs: choose the neural network or the linear model.")
         data: Dataset = results[experiment.data.source]
         rows, member = own = split_for(experiment.recipe, data)

@@ -12,11 +12,11 @@ import numpy as np
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.phrases import counted
-from epsilon_lab.engine.privacy.plan import Budget, Plan, Schedule
+from epsilon_lab.engine.privacy.plan import Plan, Schedule
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.training.architecture import SMALL_CNN, Architecture
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.neural import Neural
+from epsilon_lab.engine.training.pipeline import unpriced
 from epsilon_lab.engine.training.recipes import Optimiser
 
 GRID_FEATURES, GRID_UNITS = (10, 50, 100, 500, 1000), (32, 64, 128, 256, 512)
@@ -78,9 +78,7 @@ class TimeStep(Task[Timing]):
         work = self.architecture.multiplications * self.batch_size * (10 if private and self.plain else 1)
         steps = int(np.clip(_MULTIPLICATIONS_PER_REPEAT / work, 4, 1000))
         schedule = Schedule(people=rows, batch_size=self.batch_size, steps=steps)
-        # The model is thrown away, so no epsilon is claimed for it.
-        budget = Budget(schedule=schedule, noise_multiplier=1, epsilon_spent=np.inf, delta=1, advantage_ceiling=1)
-        plan = Plan(budget=budget, clip=1, microbatches=self.microbatches) if private else schedule
+        plan = Plan(budget=unpriced(schedule), clip=1, microbatches=self.microbatches) if private else schedule
         start = Network.untrained(self.architecture, rng)
         trainer = Trainer(start, features, labels, plan, Optimiser(name=self.optimiser), plain=private and self.plain)
         trainer.fit()
@@ -110,7 +108,7 @@ def steps_around(experiment: Experiment) -> list[TimeStep]:
     """
     if not experiment.family.private:
         return []
-    if not isinstance(experiment.family, Neural):
+    if experiment.family.trainer != "network":
         experiment = experiment.vary(model="mlp")
     recipe = experiment.vary(epsilon=experiment.settings.epsilon or 1).recipe
     assert recipe.optimiser and recipe.optimiser.name != "nesterov"

@@ -10,6 +10,7 @@ from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
+from epsilon_lab.engine.training.family import training_rows
 from epsilon_lab.engine.training.held_out import Measure, ScoredRows
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import split_for
@@ -43,8 +44,7 @@ class TuneTrees(ExperimentTask[Outputs]):
         )
 
     def seconds(self) -> float:
-        data = self.experiment.data
-        rows = min(self.experiment.recipe.train_size * data.rows / data.units, _MOST_ROWS)
+        rows = min(training_rows(self.experiment.recipe, self.experiment.data), _MOST_ROWS)
         return 0.05 + 1.5e-6 * rows * _columns_times_outputs(self.experiment)
 
 

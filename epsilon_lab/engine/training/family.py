@@ -1,9 +1,10 @@
 """A model family is everything that differs from one kind of model to the next."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,8 @@ class Family(ABC):
     held_to_the_best: bool = False  # "Kept" is a share of the best model without DP, whatever its kind.
     images: bool = False  # Pages offer it for images instead of tables.
     statistics: str = "Scaling, centring and class counts, where used,"  # What it reads before its steps.
+
+    trainer: ClassVar[Literal["network", "table"] | None] = None  # Which of our loops fits it, if any.
 
     @property
     def private(self) -> bool:
@@ -134,3 +137,8 @@ class Family(ABC):
 def training_rows(recipe: Recipe, data: DataCard) -> int:
     """About how many rows the training people have. For estimates only: the exact number is not public."""
     return recipe.train_size * data.rows // data.units
+
+
+def values_per_row(data: DataCard) -> int:
+    """A number has two inputs, and a category one that is not empty."""
+    return len(data.description.inputs) + data.scaled_columns if data.description else math.prod(data.input_shape)

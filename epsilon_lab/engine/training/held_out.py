@@ -5,7 +5,9 @@ A figure is given as one value per row: their mean is the figure, and varies bet
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -20,7 +22,8 @@ from epsilon_lab.engine.training.outputs import Outputs
 Measure = Literal["accuracy", "auc"]
 
 
-class ScoredRows(NamedTuple):
+@dataclass(frozen=True)
+class ScoredRows:
     logits: Floats
     labels: Codes
     sample: Sample
@@ -55,9 +58,13 @@ class ScoredRows(NamedTuple):
 
     def gain(self, measure: Measure) -> Floats:
         """Over guessing. One class alone cannot be ranked."""
-        if measure == "auc" and len(present := self.present) > 1:
-            return self.ranking(present) - 0.5
+        if measure == "auc" and len(self.present) > 1:
+            return self.auc - 0.5
         return self.right() - 1.0 * self.guessed()
+
+    @cached_property
+    def auc(self) -> Floats:
+        return self.ranking(self.present)
 
     def ranking(self, classes: Sequence[int]) -> Floats:
         """The AUC of each of these classes against the rest, averaged, by DeLong's placements."""

@@ -21,7 +21,7 @@ from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.encoding import RowShape
 from epsilon_lab.engine.data.splits import Split, split
 from epsilon_lab.engine.measures.logits import log_odds
-from epsilon_lab.engine.privacy.plan import Budget, Plan
+from epsilon_lab.engine.privacy.plan import Budget, Plan, Schedule
 from epsilon_lab.engine.privacy.sampling import RowsByPerson
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.families import FAMILIES
@@ -89,6 +89,12 @@ def fit(
         encoder=encoder,
         parameters=dict(family.fit(recipe, training_set, plan, random)),
     )
+
+
+def unpriced(schedule: Schedule) -> Budget:
+    """For a run on made-up rows whose model is thrown away. It claims no epsilon."""
+    noise = {"noise_multiplier": 1, "statistics_noise": 1}
+    return Budget(schedule=schedule, **noise, epsilon_spent=math.inf, delta=1, advantage_ceiling=1)
 
 
 def statistics_releases(recipe: Recipe, numeric_columns: int) -> int:

@@ -30,9 +30,11 @@ _BINS_PER_COLUMN = 60  # Roughly, for estimates.
 
 @dataclass(frozen=True, kw_only=True)
 class Tabular(Family):
+    trainer = "table"
+
     def recipe(self, settings: SettingFields, data: DataCard) -> Recipe:
         if len(data.input_shape) != 1:
-            raise InputError("This model needs a table: choose mobilenet, pca-mlp or cnn for images.")
+            raise InputError("This model needs a table: choose two-views, mobilenet, pca-mlp or cnn for images.")
         common = super().recipe(settings, data)
         signal, many, privacy = _signal(common), len(data.classes) > 2, common.privacy
         # The penalty holds the noise down, and chance too. Training goes on until the penalty is what stops it.

@@ -63,7 +63,7 @@ class MeasureUtility(ExperimentTask[Utility]):
         return experiment.measured
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [TrainModel(experiment=self.experiment), *baseline_tasks(self.experiment)]
+        return [TrainModel(experiment=self.experiment), *reversed(baseline_tasks(self.experiment))]  # Slowest first.
 
     def run(self, results: Results) -> Utility:
         return utility_of(results[TrainModel(experiment=self.experiment)], self.experiment, results)
@@ -95,7 +95,7 @@ def measure_utility(
     ranked = len(present) > 1 and has_auc(measure, classes)
 
     def figures(rows: ScoredRows) -> dict[str, Any]:
-        auc = mean_interval(rows.ranking(present), sample) if ranked else None
+        auc = mean_interval(rows.auc, sample) if ranked else None
         return {"accuracy": sample.rate(rows.right()).interval(), "auc": auc}
 
     without_dp, by_auc = figures(reference), ranked and measure == "auc"
