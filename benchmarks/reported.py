@@ -32,8 +32,8 @@ REPORTED = [
 ]
 
 
-def experiment(lab: Lab, name: str, **settings: Any) -> Experiment:
-    entry, model = CATALOGUE[name], MODELS.get(name, "mlp")
+def experiment(lab: Lab, name: str, model: str | None = None, **settings: Any) -> Experiment:
+    entry, model = CATALOGUE[name], model or MODELS.get(name, "mlp")
     if not entry.at_hand:
         entry = CATALOGUE.get(f"{name}-sim", entry)
     card = lab.run(Describe(source=FAMILIES[model].source(entry.source)))
@@ -52,14 +52,14 @@ def classic(lab: Lab, shadows: int) -> None:
         print(" | ".join(cells), flush=True)
 
 
-def tuned(lab: Lab, seeds: int) -> None:
-    found = [lab.run(MeasureUtility(experiment=experiment(lab, "cifar10", seed=seed))) for seed in range(seeds)]
+def tuned(lab: Lab, model: str, seeds: int) -> None:
+    found = [lab.run(MeasureUtility(experiment=experiment(lab, "cifar10", model, seed=seed))) for seed in range(seeds)]
     for name, values in {
         "accuracy at ε = 1": [each.accuracy.value for each in found],
         "accuracy without DP": [each.no_dp_accuracy.value for each in found],
         "share of that accuracy": [each.accuracy.value / each.no_dp_accuracy.value for each in found],
     }.items():
-        print(f"CIFAR-10, tuned, {name}: mean {fmean(values):.4f}, from {min(values):.3f} to {max(values):.3f}")
+        print(f"CIFAR-10, {model}, {name}: mean {fmean(values):.4f}, from {min(values):.3f} to {max(values):.3f}")
 
 
 if __name__ == "__main__":
@@ -71,6 +71,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with Lab(workers=options.workers) as lab:
         if options.only != "classic":
-            tuned(lab, options.seeds)
+            for model in ("mobilenet", "two-views"):
+                tuned(lab, model, options.seeds)
         if options.only != "tuned":
             classic(lab, options.shadows)

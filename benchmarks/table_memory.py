@@ -19,7 +19,7 @@ from epsilon_lab.engine.training.pipeline import train_and_predict
 
 ROWS, COLUMNS = 1_000_000, 30
 SHAPES = {"customers": (30, 100), "mixed": (15, 1)}  # Category columns, and rows of each person.
-MODELS = (("tabular", "1"), ("tabular", "none"), ("xgboost", "none"))
+MODELS = (("tabular", "1"), ("tabular", "none"), ("mlp", "1"), ("xgboost", "none"))
 
 
 def simulated(categories: int, rows_each: int) -> Dataset:

@@ -112,7 +112,7 @@ def _default_case(name: str) -> Case:
 
 def _as_on_decide(case: Case) -> Case:
     family = default_family(images=case.settings.family.images, best=True, chosen=())
-    return case.replace(settings=case.settings.replace(model=family.name))
+    return Case.of(case.source, case.settings.replace(model=family.name))
 
 
 def _explore(experiment: Experiment) -> list[Task[Any]]:

@@ -126,6 +126,11 @@ def test_a_saved_model_extracts_every_image_in_order_across_parts(saved, tmp_pat
     data = InMemory().compute(FAMILIES["mobilenet"].source(saved()))
     assert data.features == pytest.approx(PIXELS.mean(axis=(1, 2)) / 255, abs=1e-3)
 
+    # Only the edge is white, so a frame that repeats it makes the second view lighter: 80 of 144 pixels, not 36 of 100.
+    edged = np.pad(np.zeros((12, 8, 8), np.uint8), [(0, 0), (1, 1), (1, 1)], constant_values=255)
+    data = InMemory().compute(FAMILIES["two-views"].source(saved(images=edged, labels=np.arange(12) % 2)))
+    assert data.features == pytest.approx(np.full((12, 3), (36 / 100 + 80 / 144) / 2), abs=0.01)
+
 
 def test_a_hub_handle_is_fetched_and_used(saved, site, tmp_path, monkeypatch):
     pytest.importorskip("tensorflow_hub", reason="needs the hub extra")

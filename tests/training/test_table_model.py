@@ -129,7 +129,8 @@ def test_auto_names_its_pick_and_shares_its_results(source, model):
         ({"epochs": 3}, {"best": True}, "mlp"),
         ({"l2": 0.0}, {"best": True}, "mlp"),
         ({}, {}, "mlp"),
-        ({}, {"best": True, "images": True}, "mobilenet"),
+        ({}, {"best": True, "images": True}, "two-views"),
+        ({}, {"images": True}, "mobilenet"),
     ],
 )
 def test_a_networks_option_still_means_a_network(options, data, model):

@@ -1,12 +1,12 @@
 """Turn a data set's rows into a model's input, inside the guarantee."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.data.dataset import Dataset, input_shape
+from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.scaling import Scale, apply_scale, fit_scales
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.stream import SecureStream
@@ -20,7 +20,6 @@ Inputs = NDArray[np.float32]
 
 # Long enough that the gradient of a misclassified row fills the clip norm, so less of the update is noise.
 EMBEDDING_LENGTH = 4
-_ROWS_AT_ONCE = 1024
 
 
 class RowShape(Record):
@@ -45,6 +44,18 @@ class RowShape(Record):
             raise InputError("These rows are not in the form that the model was trained on.")
 
 
+class CompactRows(NamedTuple):
+    """A model's input, with the categories' slots, which come last, not written out."""
+
+    plain: Inputs
+    slots: NDArray[np.integer[Any]]  # [rows, columns]: which of them are 1.
+    width: int  # How many there are.
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return (*self.plain.shape[1:-1], self.plain.shape[-1] + self.width)
+
+
 class Encoder(Record):
     """All that encoding learnt from the training rows. It is stored with a model: under DP, only noised values."""
 
@@ -54,6 +65,14 @@ class Encoder(Record):
 
     def encode(self, data: Dataset, rows: RowNumbers) -> Inputs:
         """The model's input for these rows, of the data that it was fitted on or of new data in the same form."""
+        plain, slots, width = self.encode_compactly(data, rows)
+        if not width:
+            return plain
+        inputs = np.pad(plain, [(0, 0), (0, width)])
+        np.put_along_axis(inputs[:, -width:], slots, 1.0, axis=1)
+        return inputs
+
+    def encode_compactly(self, data: Dataset, rows: RowNumbers) -> CompactRows:
         self.shape.require(data)
         if self.mean is None:
             features = _features(data, rows)
@@ -62,31 +81,26 @@ class Encoder(Record):
         else:
             features = _features(data, rows)
             features -= self.mean
-        if not self.scales and data.categories is None:
-            return features
-        inputs = np.zeros((len(rows), *input_shape(data)), np.float32)
-        start = features.shape[1]
-        inputs[:, :start] = features
         if data.numbers is not None:
+            start, features = features.shape[1], np.pad(features, [(0, 0), (0, 2 * len(self.scales))])
             for at, (values, scale) in enumerate(zip(data.numbers[rows].T, self.scales, strict=True), start):
-                inputs[:, at], inputs[:, at + len(self.scales)] = apply_scale(values, scale)
-        if data.categories is not None:
-            slots = inputs[:, inputs.shape[1] - data.category_width :]
-            np.put_along_axis(slots, data.categories[rows], 1.0, axis=1)
-        return inputs
+                features[:, at], features[:, at + len(self.scales)] = apply_scale(values, scale)
+        slots = np.empty((len(rows), 0), np.int16) if data.categories is None else data.categories[rows]
+        return CompactRows(features, slots, data.category_width)
 
     def encode_sparsely(self, data: Dataset, rows: RowNumbers) -> "sparse.csr_array":
-        """The same, without the category slots that are 0. Every other 0 is kept."""
+        """As `encode`, without the category slots that are 0. Every other 0 is kept."""
         from scipy import sparse
 
-        parts = []
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            inputs = self.encode(data, rows[start : start + _ROWS_AT_ONCE])
-            kept = inputs != 0
-            kept[:, : inputs.shape[1] - self.shape.category_width] = True
-            at = np.flatnonzero(kept).astype(np.int32)
-            parts.append(sparse.csr_array((inputs.ravel()[at], np.divmod(at, inputs.shape[1])), inputs.shape))
-        return sparse.vstack(parts, "csr")
+        plain, slots, width = self.encode_compactly(data, rows)
+        count, first = plain.shape
+        values = np.hstack([plain, np.ones(slots.shape, np.float32)])
+        columns = np.hstack([np.broadcast_to(np.arange(first, dtype=np.int32), plain.shape), slots + np.int32(first)])
+        starts = np.arange(count + 1, dtype=np.int32) * np.int32(values.shape[1])
+        inputs = sparse.csr_array((values.ravel(), columns.ravel(), starts), (count, first + width))
+        inputs.sum_duplicates()
+        inputs.data[inputs.indices >= first] = 1  # Also where two of a row's categories share a slot.
+        return inputs
 
 
 def learn_encoder(

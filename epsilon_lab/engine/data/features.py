@@ -1,7 +1,8 @@
 """Features of images, extracted once: principal components, or the output of a frozen MobileNet."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from itertools import chain
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,13 @@ from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import DerivedTask, Results, Task
-from epsilon_lab.engine.records import Array, Record
+from epsilon_lab.engine.records import AddedLater, Array, Record
 
 COMPONENTS = 100
 MOST_REFERENCE_IMAGES = 10_000
 PART_ROWS = 2500
 BATCH_ROWS = 32  # Larger batches fall out of the processor's cache and are slower.
+_FRAME = 0.1  # Of an image's side.
 
 
 class FromImages(DerivedTask[Dataset]):
@@ -82,6 +84,7 @@ class MobileNetPart(DerivedTask[Extracted]):
     weights: Weights
     start: int
     stop: int
+    framed: Annotated[bool, AddedLater] = False
 
     local = True
 
@@ -91,30 +94,40 @@ class MobileNetPart(DerivedTask[Extracted]):
         batches: list[NDArray[np.float16]] = []
         for start in range(0, len(images), BATCH_ROWS):
             report_progress(start / len(images))
+            batch = images[start : start + BATCH_ROWS]
             # Half precision halves what every later model must load, and costs no accuracy.
-            batches.append(extract(images[start : start + BATCH_ROWS]).astype(np.float16))
+            batches.append(extract(_framed(batch) if self.framed else batch).astype(np.float16))
         return Extracted(features=np.concatenate(batches))
 
     def seconds(self) -> float:
         return 0.3 + 0.002 * (self.stop - self.start)
 
 
+def _framed(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """As if from further away. A mirror image would serve as well, but it changes what digits and letters mean."""
+    down, across = (round(_FRAME * side) for side in images.shape[1:3])
+    return np.pad(images, [(0, 0), (down, down), (across, across), (0, 0)], "edge")
+
+
 class MobileNetFeatures(FromImages):
     width = 1280
 
     weights: Weights
+    two_views: Annotated[bool, AddedLater] = False  # The mean of an image's features as it is and in a frame.
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         describe = Describe(source=self.source)
         card = results.get(describe)
-        return [self.source, describe, *(self._parts(card) if card else [])]
+        return [self.source, describe, *(chain(*self._parts(card)) if card else [])]
 
     def run(self, results: Results) -> Dataset:
         data, card = results[self.source], results[Describe(source=self.source)]
         encoding = "Each image passes through a frozen network trained on public pictures, so nothing is fitted here."
         return data.replace(
             about=data.about.replace(encoding=encoding),
-            features=np.concatenate([results[part].features for part in self._parts(card)]),
+            features=np.concatenate(
+                [np.mean([results[view].features for view in views], axis=0) for views in self._parts(card)]
+            ),
             embedding=True,
             feature_norm=1.0,  # The encoder takes the mean of an embedding's directions.
             origin=card.origin,
@@ -123,12 +136,14 @@ class MobileNetFeatures(FromImages):
     def seconds(self) -> float:
         return 1.0
 
-    def _parts(self, card: DataCard) -> list[MobileNetPart]:
+    def _parts(self, card: DataCard) -> list[list[MobileNetPart]]:
+        """For each run of images, a part for each view."""
         rows = card.rows if len(card.input_shape) == 3 else 1  # One part is enough to say that these are no images.
-        return [
+        plain = (
             MobileNetPart(source=self.source, weights=self.weights, start=start, stop=min(start + PART_ROWS, rows))
             for start in range(0, rows, PART_ROWS)
-        ]
+        )
+        return [[part, part.replace(framed=True)] if self.two_views else [part] for part in plain]
 
 
 def original(source: Task[Dataset]) -> Task[Dataset]:

@@ -15,6 +15,7 @@ FAMILIES: dict[str, Family] = {
         neural.MOBILENET,
         neural.PCA_MLP,
         neural.CNN,
+        neural.TWO_VIEWS,
         forest.FOREST,
         boosting.XGBOOST,
     )
@@ -27,6 +28,8 @@ def offered(*, images: bool) -> list[Family]:
 
 def default_family(*, images: bool, best: bool, chosen: Iterable[str]) -> Family:
     """`best` asks for the best model rather than the original study's. Choosing a network's setting means a network."""
-    if best and not images and all(map(auto.AUTO.takes, chosen)):
+    if best and images:
+        return neural.TWO_VIEWS
+    if best and all(map(auto.AUTO.takes, chosen)):
         return auto.AUTO
     return offered(images=images)[0]

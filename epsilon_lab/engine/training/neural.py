@@ -1,19 +1,27 @@
 """The families that gradient descent trains: with DP by DP-SGD. A linear model is a network without hidden layers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from epsilon_lab.engine.data.dataset import DataCard, Dataset
+from epsilon_lab.engine.data.encoding import CompactRows, Encoder, RowNumbers
 from epsilon_lab.engine.data.features import MobileNetFeatures, PrincipalComponents
 from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.privacy.plan import Plan, Schedule
 from epsilon_lab.engine.training.architecture import SMALL_CNN, Architecture, Convolution
-from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet, training_rows
+from epsilon_lab.engine.training.binning import Binning
+from epsilon_lab.engine.training.family import (
+    Family,
+    Parameters,
+    Predictor,
+    Randomness,
+    TrainingSet,
+    training_rows,
+    values_per_row,
+)
 from epsilon_lab.engine.training.inference import logits
 from epsilon_lab.engine.training.objective import Objective
 from epsilon_lab.engine.training.recipes import Optimiser, Privacy, Recipe
@@ -38,8 +46,11 @@ class Neural(Family):
     classic_epochs: int = 15
     # Of the tuned recipe.
     distance_factor: float = 1
+    l2_times_distance: float = 0  # With DP. The penalty lets early noise fade.
     rate_without_dp: float = 0.01
     l2_divisor: float = 1
+
+    trainer = "network"
 
     def source(self, data: Task[Dataset]) -> Task[Dataset]:
         data = super().source(data)
@@ -73,6 +84,10 @@ class Neural(Family):
     def architecture(self, recipe: Recipe, data: DataCard) -> Architecture:
         return super().architecture(recipe, data)._replace(convolutions=self.convolutions)
 
+    def inputs(self, encoder: Encoder | Binning, data: Dataset, rows: RowNumbers) -> CompactRows:
+        assert isinstance(encoder, Encoder)
+        return encoder.encode_compactly(data, rows)
+
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
         network, schedule = self.architecture(recipe, data), self.mechanism(recipe)
         per_row = _SECONDS_PER_MULTIPLICATION * network.multiplications + _SECONDS_PER_ROW
@@ -80,7 +95,7 @@ class Neural(Family):
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         """The trainer keeps a padded copy of the encoded rows."""
-        rows = int(8.5 * training_rows(recipe, data) * np.prod(data.input_shape))
+        rows = int(8.5 * training_rows(recipe, data) * values_per_row(data))
         return _BYTES_FOR_TENSORFLOW + rows + _BYTES_PER_PARAMETER * self.architecture(recipe, data).parameters
 
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
@@ -88,13 +103,14 @@ class Neural(Family):
         from epsilon_lab.engine.training.trainer import Trainer
 
         assert recipe.optimiser
-        architecture = Architecture(rows.inputs.shape[1:], recipe.hidden, rows.objective.outputs, self.convolutions)
+        architecture = Architecture(rows.inputs.input_shape, recipe.hidden, rows.objective.outputs, self.convolutions)
         trained = Trainer(
             Network.untrained(architecture, random.public),
-            rows.inputs,
+            rows.inputs.plain,
             rows.labels,
             plan or self.mechanism(recipe),
             recipe.optimiser,
+            slots=rows.inputs.slots,
             people=rows.people,
             class_weights=rows.class_weights,
             stream=random.secret,
@@ -115,7 +131,8 @@ class Neural(Family):
             signal *= privacy.microbatches / (2 * schedule.batch_size)
         distance = 1 / (1 / (54 * signal**0.85) + 1 / 320) * self.distance_factor
         rate = float(f"{min(distance / schedule.steps, 6) / privacy.clip:.3g}")
-        return Optimiser(name="momentum", learning_rate=rate, decays=True)
+        l2 = float(f"{self.l2_times_distance / (rate * schedule.steps):.3g}")
+        return Optimiser(name="momentum", learning_rate=rate, decays=True, l2=l2)
 
     def _require_images(self, data: DataCard) -> None:
         if len(data.input_shape) != 3:
@@ -140,6 +157,14 @@ MOBILENET = Neural(
     classic_epochs=10,
     distance_factor=2,
     l2_divisor=10,
+)
+TWO_VIEWS = replace(
+    MOBILENET,
+    name="two-views",
+    title="MobileNet features of two views",
+    features=lambda images: MobileNetFeatures(source=images, weights=Weights.configured(), two_views=True),
+    distance_factor=3,
+    l2_times_distance=0.05,
 )
 PCA_MLP = Neural(
     name="pca-mlp",

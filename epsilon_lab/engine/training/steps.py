@@ -21,6 +21,7 @@ class RowTensors(NamedTuple):
     features: tf.Tensor
     labels: tf.Tensor
     loss_weights: tf.Tensor
+    slots: list[tf.Tensor]  # One tensor, or empty without categories.
 
 
 class Rates(NamedTuple):
@@ -54,7 +55,7 @@ def compile_steps(
             start, end = tf.gather(chunk.bounds, number), tf.gather(chunk.bounds, number + 1)
 
             def add_piece(width: int, start: tf.Tensor, total: Weights) -> tuple[tf.Tensor, Weights]:
-                batch = _gather(data, rates, chunk, start, end, width)
+                batch = _gather(data, rates, chunk, start, end, width, architecture.input_shape[-1])
                 clip = rates.clip if chunk.noise_bits else None
                 piece = gradient_sum(architecture, weights, *batch, clip=clip, plain=plain)
                 return start + width, [so_far + more for so_far, more in zip(total, piece, strict=True)]
@@ -76,7 +77,7 @@ def compile_steps(
 
 
 def _gather(
-    data: RowTensors, rates: Rates, chunk: Chunk, start: tf.Tensor, end: tf.Tensor, width: int
+    data: RowTensors, rates: Rates, chunk: Chunk, start: tf.Tensor, end: tf.Tensor, width: int, inputs: int
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor | None]:
     """A piece's features, labels, loss weights and dropout mask. Units from `end` on weigh nothing."""
     # Gathered, not sliced: TensorFlow would take a slice's start for a constant and compile again for each value.
@@ -84,12 +85,23 @@ def _gather(
     units = tf.gather(chunk.units, places)
     present = tf.cast((units >= 0) & (places < end)[:, None], tf.float32)
     shares = present / tf.maximum(tf.reduce_sum(present, 1, keepdims=True), 1)
-    features, labels, loss_weights = (tf.gather(column, tf.reshape(tf.maximum(units, 0), [-1])) for column in data)
+    rows = tf.reshape(tf.maximum(units, 0), [-1])
+    features, labels, loss_weights, slots = tf.nest.map_structure(lambda column: tf.gather(column, rows), data)
+    for each in slots:
+        features = _with_slots(features, each, inputs)
     keep = None
     for random_bytes in chunk.dropout_bytes:
         kept = tf.cast(tf.gather(random_bytes, places), tf.float32) >= rates.dropout * 256
         keep = tf.reshape(tf.cast(kept, tf.float32), [labels.shape[0], -1]) / (1 - rates.dropout)
     return features, labels, shares * tf.reshape(loss_weights, shares.shape), keep
+
+
+def _with_slots(features: tf.Tensor, slots: tf.Tensor, inputs: int) -> tf.Tensor:
+    """Categories are written out for one piece at a time, which fits the processor's cache."""
+    rows, first = features.shape
+    ones = tf.reshape(slots + first + inputs * tf.range(rows)[:, None], [-1, 1])
+    flat = tf.reshape(tf.pad(features, [[0, 0], [0, inputs - first]]), [-1])
+    return tf.reshape(tf.tensor_scatter_nd_update(flat, ones, tf.ones(ones.shape[0])), [rows, inputs])
 
 
 def _update(slots: list[tf.Tensor], total: tf.Tensor, rates: Rates, learning_rate: tf.Tensor) -> list[tf.Tensor]:

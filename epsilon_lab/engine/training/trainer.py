@@ -28,7 +28,10 @@ _MULTIPLICATIONS_PER_CALL = 2e9
 
 
 class Trainer:
-    """With a `Plan`, the trained weights satisfy its budget for each of `people`; with a bare `Schedule`, no DP."""
+    """With a `Plan`, the trained weights satisfy its budget for each of `people`; with a bare `Schedule`, no DP.
+
+    `slots` is as in `CompactRows`: the inputs that follow `features`.
+    """
 
     def __init__(
         self,
@@ -38,6 +41,7 @@ class Trainer:
         plan: Plan | Schedule,
         optimiser: Optimiser,
         *,
+        slots: NDArray[np.integer[Any]] | None = None,
         people: NDArray[np.integer[Any]] | None = None,
         class_weights: NDArray[np.floating[Any]] | None = None,
         stream: SecureStream | None = None,
@@ -50,7 +54,10 @@ class Trainer:
         self._people = RowsByPerson(np.arange(len(labels)) if people is None else people)
         loss_weights = np.ones(len(labels)) if class_weights is None else class_weights[labels]
         self._rows = RowTensors(
-            _rounded_up(features, np.float32), _rounded_up(labels, np.int32), _rounded_up(loss_weights, np.float32)
+            _rounded_up(features, np.float32),
+            _rounded_up(labels, np.int32),
+            _rounded_up(loss_weights, np.float32),
+            [_rounded_up(slots, np.int32)] if slots is not None and slots.size else [],
         )
         self._rates = self._scalars()
         self._pieces = pieces_for(start.architecture, plan, plain=plain)
@@ -141,7 +148,7 @@ class Trainer:
 
 
 def _refuse_extremes(features: NDArray[np.float32]) -> None:
-    if not (features.min() >= -LARGEST_FEATURE and features.max() <= LARGEST_FEATURE):
+    if not (features.min(initial=0) >= -LARGEST_FEATURE and features.max(initial=0) <= LARGEST_FEATURE):
         column = np.argmin((np.abs(features) <= LARGEST_FEATURE).all(0)) + 1
         raise InputError(f"Feature {column} has a value that is missing, infinite or beyond ±{LARGEST_FEATURE:,.0f}.")
 
