@@ -64,7 +64,7 @@ def test_the_units_learn_what_no_sum_of_curves_can(epsilon):
 @pytest.mark.parametrize(("centre", "spread"), [(2020, 3), (-5e-7, 1e-7), (1.7e12, 1e10), (0, 1)])
 def test_bins_divide_a_column_in_any_unit(centre, spread):
     values = np.random.default_rng(0).normal(centre, spread, 10_000)
-    edges, _ = find_edges(values, Allowance(30, SecureStream(bytes(16))), 1)
+    edges, _ = find_edges(values, len(values), Allowance(30, SecureStream(bytes(16))), 1)
     assert np.bincount(bins_of(values, edges)).max() < 2500
 
 

@@ -92,11 +92,11 @@ def learn_binning(data: Dataset, rows: RowNumbers, allowance: Allowance, *, whit
     for_edges, for_label, for_whitening = 1.5, 2, 1.5 * len(numbers) * whiten
     part = 1 / (for_edges * len(numbers) + len(numbers) + len(categories) + for_label + for_whitening)
 
-    number_bins = [_learn_number(values, allowance, for_edges * part, part, whiten) for values in numbers]
-    category_bins = [_learn_category(codes, size, allowance, part) for codes, size in categories]
+    number_bins = [learn_number(values, len(rows), allowance, for_edges * part, part, whiten) for values in numbers]
+    category_bins = [learn_category(codes, size, len(rows), allowance, part) for codes, size in categories]
     class_counts = allowance.histogram(data.labels[rows], len(data.classes), share=for_label * part)
     even = np.full(len(data.classes), len(rows) / len(data.classes))
-    believed = _shrunk(class_counts, even, allowance.noise(for_label * part))
+    believed = shrunk(class_counts, even, allowance.noise(for_label * part))
     whitening = np.empty((len(numbers) + 1, 0), np.float32)
     if whiten:
         whitening = _learn_whitening(_scaled_and_one(data, rows, number_bins), allowance, for_whitening * part)
@@ -104,7 +104,7 @@ def learn_binning(data: Dataset, rows: RowNumbers, allowance: Allowance, *, whit
         shape=RowShape.of(data),
         numbers=tuple(number_bins),
         categories=tuple(category_bins),
-        class_shares=_shares(np.maximum(believed, max(allowance.noise(for_label * part), 0.5))),
+        class_shares=as_shares(np.maximum(believed, max(allowance.noise(for_label * part), 0.5))),
         whitening=whitening,
     )
 
@@ -113,28 +113,29 @@ def scaled(values: Floats, scale: Scale) -> Floats:
     return np.clip(apply_scale(values, scale)[0], -_LARGEST_SCALED, _LARGEST_SCALED)
 
 
-def _learn_number(
-    values: Floats, allowance: Allowance, for_edges: float, for_counts: float, whiten: bool
+def learn_number(
+    values: Floats, people: int, allowance: Allowance, for_edges: float, for_counts: float, whiten: bool
 ) -> NumberBins:
-    edges, found = find_edges(values, allowance, for_edges, whiten=whiten)
+    """`people` is their public number, or a noisy one. The length of `values` is never read."""
+    edges, found = find_edges(values, people, allowance, for_edges, whiten=whiten)
     counts = allowance.histogram(_number_bins(values, edges), len(edges), share=for_counts)
     noise = allowance.noise(for_counts)
     missing = counts[-1] if counts[-1] > 2 * noise else 0.0
-    expected = _shares(found.between(edges)) * max(len(values) - missing, 0)
-    present = _shrunk(counts[:-1], expected, noise)
-    return NumberBins(edges=edges, scale=found.scale, shares=_shares(np.r_[present, missing]))
+    expected = as_shares(found.between(edges)) * max(people - missing, 0)
+    present = shrunk(counts[:-1], expected, noise)
+    return NumberBins(edges=edges, scale=found.scale, shares=as_shares(np.r_[present, missing]))
 
 
-def _learn_category(codes: Codes, size: int, allowance: Allowance, share: float) -> CategoryBins:
+def learn_category(codes: Codes, size: int, people: int, allowance: Allowance, share: float) -> CategoryBins:
     counts = allowance.histogram(codes, size, share=share)
     if size <= _FLAG_LEVELS:
-        return CategoryBins(bin_by_code=np.arange(size, dtype=np.int16), shares=_shares(counts))
+        return CategoryBins(bin_by_code=np.arange(size, dtype=np.int16), shares=as_shares(counts))
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LISTED]
     listed = commonest[counts[commonest] > _LISTED_ABOVE * allowance.noise(share)]
     bin_by_code = len(listed) + np.arange(size, dtype=np.int16) % _SHARED_BINS
     bin_by_code[listed] = np.arange(len(listed))
-    unlisted = np.full(_SHARED_BINS, (len(codes) - counts[listed].sum()) / _SHARED_BINS)
-    return CategoryBins(bin_by_code=bin_by_code, shares=_shares(np.r_[counts[listed], unlisted]))
+    unlisted = np.full(_SHARED_BINS, (people - counts[listed].sum()) / _SHARED_BINS)
+    return CategoryBins(bin_by_code=bin_by_code, shares=as_shares(np.r_[counts[listed], unlisted]))
 
 
 def _learn_whitening(rows: Floats, allowance: Allowance, share: float) -> NDArray[np.float32]:
@@ -158,13 +159,13 @@ def _number_bins(values: Floats, edges: Floats) -> Codes:
     return np.where(np.isnan(values), len(edges) - 1, bins_of(values, edges))
 
 
-def _shrunk(counts: Floats, expected: Floats, noise: float) -> Floats:
+def shrunk(counts: Floats, expected: Floats, noise: float) -> Floats:
     """Noisy counts are believed as far as they differ from what was expected by more than noise."""
     surprise = max(float(np.mean((counts - expected) ** 2)) - noise**2, 0)
     return expected + (counts - expected) * surprise / (surprise + noise**2 + 1e-9)
 
 
-def _shares(counts: Floats) -> Floats:
+def as_shares(counts: Floats) -> Floats:
     counts = np.maximum(counts, 1e-9)
     return counts / counts.sum()
 

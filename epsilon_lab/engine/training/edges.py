@@ -51,10 +51,10 @@ def bins_of(values: Floats, edges: Floats) -> Codes:
 
 
 def find_edges(
-    values: Floats, allowance: Allowance, share: float, *, whiten: bool = False
+    values: Floats, people: int, allowance: Allowance, share: float, *, whiten: bool = False
 ) -> tuple[Floats, Distribution]:
-    """`values` holds one for each person, NaN where missing. Their number is public; that of the missing is not."""
-    people, present = len(values), values[~np.isnan(values)]
+    """`values` holds one for each person, NaN where missing. `people` is their public or noisy number."""
+    present = values[~np.isnan(values)]
     per_round = _PEOPLE_PER_ROUND_TO_WHITEN if whiten else _PEOPLE_PER_ROUND
     rounds = int(np.clip(people / (per_round * allowance.noise(share) + 1e-9), 1, _MOST_ROUNDS))
     noise = allowance.noise(share / rounds)
