@@ -15,6 +15,7 @@ import xgboost  # noqa: F401  Warm workers have imported these.
 
 from epsilon_lab.engine.attacks.combined import combined_scores
 from epsilon_lab.engine.attacks.evidence import Evidence
+from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
 from epsilon_lab.engine.attacks.leakage import assess
 from epsilon_lab.engine.attacks.reference import lira_scores, rmia_scores
 from epsilon_lab.engine.attacks.registry import ATTACKS
@@ -58,8 +59,11 @@ def main() -> None:
     [scores["shokri"]] = timed(
         "shokri", lambda: shokri_scores(shadows(), [target], shadow_count=DEFAULT_SHADOWS, published=options.published)
     )
+    case = Evidence.gather(target, shadows()).target
+    scores["label_only"] = timed("label_only", lambda: label_only_scores(firmness(target, None), case))
+    attacks = [name for name, attack in ATTACKS.items() if name in scores or attack.reads_outputs_alone]
     stored = {name: Scores(target=values) for name, values in scores.items()}
-    timed("Intervals and tests", lambda: assess(target, world.names, list(ATTACKS), stored, extent="full"))
+    timed("Intervals and tests", lambda: assess(target, world.names, attacks, stored, extent="full"))
 
 
 if __name__ == "__main__":

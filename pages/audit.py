@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from epsilon_lab.engine.attacks.details import with_groups
+from epsilon_lab.engine.attacks.details import columns_of, with_groups
 from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, stages
 from epsilon_lab.engine.explore.findings import findings
@@ -10,10 +10,12 @@ from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import at_epsilon, ceiling_points
+from epsilon_lab.ui.audit.beyond import attributes_heading, attributes_section, bounds_section
 from epsilon_lab.ui.audit.checks import canary_section, no_dp_control, records_section
 from epsilon_lab.ui.audit.groups import groups_section
 from epsilon_lab.ui.audit.leakage import attacks_section, scores_section
-from epsilon_lab.ui.controls import experiment_controls
+from epsilon_lab.ui.audit.plots import Limit
+from epsilon_lab.ui.controls import experiment_controls, sensitive_control
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer, plain
@@ -40,7 +42,13 @@ def draw(lab: Lab) -> None:
     so_far = "" if finished else f" So far: {leakage.shadows} of {DEFAULT_SHADOWS} shadow models."
     with top:
         answer(leakage_sentence(leakage, without_dp), context + so_far)
-    attacks_section(leakage, ceiling, without_dp)
+    attacks_section(leakage, Limit(ceiling, leakage.proven and leakage.proven.curve) if ceiling else None, without_dp)
+    if columns := columns_of(experiment.data):
+        attributes_heading()
+        sensitive_control(columns)
+        attributes_section(leakage)
+    if leakage.proven:
+        bounds_section(leakage.proven)
     left, right = st.columns(2, gap="medium")
     with left:
         scores_section(leakage)

@@ -2,11 +2,12 @@
 
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, get_args
 
 import streamlit as st
 
+from epsilon_lab.engine.attacks.details import columns_of, with_sensitive
 from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.dataset import Dataset, Describe
 from epsilon_lab.engine.errors import InputError
@@ -20,8 +21,10 @@ from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training import families
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Design, RecipeName, Settings
+from epsilon_lab.engine.training.trees import Trees
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import as_text, bound
+from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, is_running
 from epsilon_lab.ui.page import link
 from epsilon_lab.ui.text import TERMS, answer
@@ -38,10 +41,21 @@ _TYPED = {
     "seed": ("Seed", "Fixes which rows are used and how the model starts, never the noise."),
     "replicate": ("Replicate", "Another number gives a fresh run instead of the stored one."),
 }
-_COUNTS = ("train_size", "epochs", "batch_size", "microbatches")
+_OF_TREES = {
+    "trees": ("Trees", "How many trees the model has."),
+    "max_depth": ("Greatest depth", "How many questions a tree may ask of a row. Shallow trees memorise less."),
+    "min_leaf": ("Fewest rows in a leaf", "Each answer must rest on this many rows. With more, it memorises less."),
+    "min_child_weight": ("Least weight in a leaf", "XGBoost's min_child_weight. With more, it memorises less."),
+    "learning_rate": ("Learning rate", "How much each tree corrects those before it."),
+}
+_SENSITIVE = (
+    "An attacker tries to recover the values of these columns, and each of their groups is tested for a leak. Those "
+    "marked in the table's description always are."
+)
+_COUNTS = ("trees", "min_leaf", "train_size", "epochs", "batch_size", "microbatches")
 _THOUSANDS_MARK = r"(?<=\d)[,. '](?=\d{3}\b)"
 # What suits one data set may not fit the next.
-_TIED_TO_DATA = ("model", "train_size", "batch_size", "microbatches", "hidden", "delta")
+_TIED_TO_DATA = ("model", "train_size", "batch_size", "microbatches", "hidden", "delta", "sensitive")
 
 
 class DataChoice(NamedTuple):
@@ -101,7 +115,13 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = (), deciding: bool 
                     answer(f"{data.title} is not ready.", "Start again, or choose another data set.")
             if describe in lab:
                 st.rerun()
-        return card and Experiment(data=card, settings=settings)
+        return card and Experiment(
+            data=with_sensitive(card, chosen_columns("sensitive", columns_of(card))), settings=settings
+        )
+
+
+def sensitive_control(columns: Sequence[str]) -> None:
+    group_choice("sensitive", "Sensitive columns", columns, _SENSITIVE)
 
 
 def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = False) -> Settings:
@@ -119,7 +139,7 @@ def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = F
         format_func=lambda name: models[name].title,
         help="The kind of model to train. “Automatic” picks one from the table's columns, never from its rows. Those "
         "marked “no DP” are baselines: they have no epsilon to choose.",
-        **bound("model", family.name, models, clears=("hidden",)),
+        **bound("model", family.name, models, clears=("hidden", *_OF_TREES)),
     )
     hide = {*hide, *(name for name in Settings.model_fields if not family.takes(name))}
     typed: dict[str, Any] = {name: choices.get(name) for name in Settings.model_fields if name not in hide}
@@ -128,6 +148,10 @@ def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = F
         _epsilon_slider(typed["epsilon"] or "1")
     if "clip" not in hide:
         st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", typed["clip"] or "1"))
+    for name, (title, help) in _OF_TREES.items():
+        if name not in hide and isinstance(family, Trees):
+            usual = f"{getattr(family.usual, name) or 'No limit'}"
+            st.text_input(title, placeholder=usual, help=help, **bound(name, typed[name] or ""))
     with st.expander("Advanced"):
         _advanced_controls(hide)
     typed |= {name: re.sub(_THOUSANDS_MARK, "", typed[name]) for name in _COUNTS if typed.get(name)}

@@ -13,18 +13,20 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
     expect(page.locator(".answer")).to_contain_text("eak detected")
     for plot in ("attacks", "roc", "scores", "group-accuracy", "group-leakage"):
         expect(page.locator(f".st-key-plot-{plot} .main-svg").first).to_be_visible()
-    table = page.get_by_test_id("stTable")
-    for attack in ("k-means", "Shokri", "Loss threshold", "LiRA", "RMIA", "Combined"):
+    table, proven = page.get_by_test_id("stTable").all()
+    expect(proven).to_contain_text("Singling out")
+    expect(page.locator(".st-key-plot-roc")).to_contain_text("Ceiling")
+    for attack in ("k-means", "Shokri", "Loss threshold", "Label-only", "LiRA", "RMIA", "Combined"):
         expect(table).to_contain_text(attack)
     # 300 non-members can show a rate of 1%, but not one of 0.1%.
-    expect(table.get_by_text("not measurable")).to_have_count(5)
+    expect(table.get_by_text("not measurable")).to_have_count(6)
     expect(page.get_by_test_id("stMetric").filter(has_text="Claimed ε")).to_contain_text("at most 2")
     expect(page.get_by_test_id("stMetric").filter(has_text="Empirical ε")).to_contain_text("at least 0.")
 
     with page.expect_download() as download:
         page.locator(".st-key-download-attacks button").first.click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
-    assert [row["Members"] for row in rows] == ["300"] * 6
+    assert [row["Members"] for row in rows] == ["300"] * 7
     [headline] = {float(row["Headline"]) for row in rows}
     assert headline == max(float(row["Advantage"]) for row in rows)
     expect(page.get_by_text(f"The headline is the highest line: {points(headline)} (")).to_be_visible()

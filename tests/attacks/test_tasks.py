@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from epsilon_lab.engine.attacks.asking_tasks import NOTHING_SENSITIVE, InferAttributes, LabelOnlyScores
 from epsilon_lab.engine.attacks.attack import Attack
 from epsilon_lab.engine.attacks.details import ExposedRecords, GroupBreakdown
 from epsilon_lab.engine.attacks.limits import judge
@@ -37,8 +38,13 @@ def trained(lab):
 @pytest.mark.parametrize("design", ["paired", "disjoint"])
 def test_every_attack_finds_a_memorising_model(lab, leaky, design):
     leakage = lab.compute(FullAttack(experiment=leaky.vary(design=design), shadows=6))
-    assert (leakage.members, leakage.non_members, leakage.leak_detected, leakage.not_run) == (150, 150, True, {})
-    assert list(leakage.attacks) == list(ATTACKS)
+    assert (leakage.members, leakage.non_members, leakage.leak_detected, *leakage.not_run) == (
+        150,
+        150,
+        True,
+        "attribute",
+    )
+    assert list(leakage.attacks) == [name for name in ATTACKS if name != "attribute"]
     assert leakage.headline.advantage.low > 0.1
     assert min(attack.advantage.value for attack in leakage.attacks.values()) > 0.1
     assert leakage.attacks["shokri"].validation_advantage.low > 0
@@ -59,14 +65,14 @@ def test_results_improve_by_stages_that_train_nothing_twice():
         lab.compute(stage)
         best = best_stored(lab, experiment, 6)
         seen.append((best.extent, best.shadows, len(best.attacks), len(best.not_run), trained(lab)))
-    assert seen == [("quick", 0, 1, 5, 1), ("partial", 4, 4, 2, 5), ("full", 6, 6, 0, 8)]
+    assert seen == [("quick", 0, 1, 7, 1), ("partial", 4, 4, 4, 5), ("full", 6, 7, 1, 8)]
 
 
 def test_too_few_shadows_leave_attacks_out_and_say_why(lab, leaky):
     leakage = lab.compute(FullAttack(experiment=leaky, shadows=2))
-    assert leakage.not_run == {"combined": "It needs at least 4 shadow models."}
+    assert leakage.not_run == {"combined": "It needs at least 4 shadow models.", "attribute": NOTHING_SENSITIVE}
     scattered = FullAttack(experiment=leaky.vary(design="disjoint", train_size=10), shadows=4)
-    assert set(ATTACKS) - set(scattered.runnable) == {"combined"}
+    assert set(ATTACKS) - set(scattered.runnable) == {"combined", "attribute"}
     with pytest.raises(InputError, match="Shadows cannot be 0"):
         stages(leaky, 0)
 
@@ -155,4 +161,6 @@ def test_copies_of_a_person_do_not_narrow_the_interval(lab, leaky):
 
 
 def test_per_record_results_are_never_shareable():
-    assert not any(task.shareable for task in (ShokriScores, ReferenceScores, ExposedRecords))
+    assert not any(
+        task.shareable for task in (ShokriScores, ReferenceScores, LabelOnlyScores, InferAttributes, ExposedRecords)
+    )

@@ -68,7 +68,7 @@ def test_a_report_with_limits_holds_the_recommendation_and_reruns(call, command,
     assert (found["train_size"], report["guarantee"]["budget"]["schedule"]["people"]) == (800, 800)
     assert (found["person"], found["inputs"], report["leakage"]["people"]) == ("patient", ["dose", "ward"], 800)
     assert "a model trained on 400" in report["stand_ins"]
-    assert len(report["leakage"]["attacks"]) == len(report["assumptions"]) == 6
+    assert len(report["leakage"]["attacks"]) == len(report["assumptions"]) == 7
 
     searched = [run for run in report["tried"] if run["role"] in ("Search", "Fresh run", "Reported")]
     assert sorted(run["epsilon"] for run in searched) == sorted(one["settings"]["epsilon"] for one in found["trials"])

@@ -31,7 +31,7 @@ def test_attack_without_dp_claims_no_epsilon_and_never_says_safe(command):
     arguments = ("attack", *QUICK, "--epsilon", "none", "--shadows", 4, "--design", "disjoint")
     found = command.json(*arguments)
     assert (found["epsilon_spent"], found["advantage_ceiling"], found["train_size"]) == (None, None, 449)
-    assert set(found["attacks"]) == {"kmeans", "shokri", "loss", "lira", "rmia", "combined"}
+    assert set(found["attacks"]) == {"kmeans", "shokri", "loss", "label_only", "lira", "rmia", "combined"}
     for attack in found["attacks"].values():
         assert {"advantage", "max_class_advantage", "max_class_chance", "exposed_classes"} <= set(attack)
     summary = command.run(*arguments).stdout
@@ -52,7 +52,7 @@ def test_a_sweep_fails_a_build_when_leakage_may_pass_the_limit(command):
 def test_the_quick_estimate_alone_never_passes_a_limit(command):
     found = command.json("estimate", *QUICK, "--epsilon", 3, "--max-advantage", 0.2)
     assert found["advantage_ceiling"] > 0.2 >= found["highest_advantage"]
-    assert found["within_limit"] and len(found["attacks"]) == 6
+    assert found["within_limit"] and len(found["attacks"]) == 7
 
 
 @pytest.mark.parametrize(

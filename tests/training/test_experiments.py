@@ -30,7 +30,9 @@ def test_any_change_that_matters_gives_a_new_key(memory):
     changes = [{"epsilon": 2}, {"epsilon": None}, {"clip": 2}, {"delta": 1e-6}, {"seed": 1}, {"replicate": 1}]
     changes += [{"design": "disjoint"}, {"train_size": 99}, {"recipe": "classic"}, {"hidden": (8,)}, {"epochs": 2}]
     changes += [{"model": "linear"}, {"batch_size": 9}, {"l2": 0.1}, {"dropout": 0.1}, {"balance": True}]
-    changes += [{"microbatches": 2}, {}]
+    changes += [{"microbatches": 2}, {}, {"model": "forest", "min_leaf": 2}, {"model": "xgboost"}]
+    changes += [{"model": "xgboost", name: 2} for name in ("trees", "max_depth", "min_child_weight")]
+    changes += [{"model": "xgboost", "learning_rate": 0.1}]
     assert {name for change in changes for name in change} == set(Settings.model_fields)
     experiments = [on(memory, **change) for change in changes] + [on(memory, Blobs(first_cell=1e-3))]
     assert len({TrainModel(experiment=experiment).key for experiment in experiments}) == len(experiments)

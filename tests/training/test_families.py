@@ -28,7 +28,8 @@ from support.made_up_data import Blobs
 
 A_VALUE = {"hidden": [8], "recipe": "classic", "epsilon": "2", "delta": 1e-6, "clip": 2, "epochs": 3, "batch_size": 9}
 A_VALUE |= {"train_size": 99, "l2": 0.1, "dropout": 0.1, "balance": True, "microbatches": 2, "design": "disjoint"}
-A_VALUE |= {"seed": 1, "replicate": 1}
+A_VALUE |= {"seed": 1, "replicate": 1, "trees": 5, "max_depth": 2, "min_leaf": 3}
+A_VALUE |= {"min_child_weight": 4, "learning_rate": 0.1}
 
 
 @pytest.fixture(scope="module")

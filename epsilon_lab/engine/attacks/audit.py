@@ -40,7 +40,7 @@ class Audit(Record):
 class AuditPredictions(ReadUpload[Audit]):
     groups: tuple[str, ...] = ()  # Columns whose groups are each tested for a leak.
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     def run(self, results: Results) -> Audit:

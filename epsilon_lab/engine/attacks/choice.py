@@ -31,7 +31,7 @@ def threshold_levels(scores: Floats) -> Codes:
     return np.searchsorted(np.unique(np.quantile(scores, _THRESHOLD_QUANTILES, method="lower")), scores)[None]
 
 
-def choose(levels: NDArray[Any], sides: Sides, folds: Codes) -> Flags:
+def choose(levels: NDArray[Any], sides: Sides, folds: Codes, cost_of_others: float = 1) -> Flags:
     """`levels` is [views, rows] of small whole numbers. A rule flags the rows above some level in one view."""
     cuts = max(int(levels.max()), 1)
     cell = (folds * 2 + sides.member) * (cuts + 1)
@@ -40,6 +40,6 @@ def choose(levels: NDArray[Any], sides: Sides, folds: Codes) -> Flags:
     at_least = np.cumsum(counts[..., ::-1], axis=-1)[..., ::-1]
     rates = at_least[..., 1:] / np.maximum(at_least[..., :1], 1e-300)
     # Rounded, so that the order in which weights were summed breaks no tie.
-    advantages = (rates[:, 1] - rates[:, 0]).reshape(FOLDS, -1).round(12)
+    advantages = (rates[:, 1] - cost_of_others * rates[:, 0]).reshape(FOLDS, -1).round(12)
     view, cut = np.divmod(advantages.argmax(axis=1), cuts)
     return levels[view[folds], np.arange(len(folds))] > cut[folds]

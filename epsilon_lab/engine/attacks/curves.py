@@ -1,19 +1,22 @@
 """What can be read from an attack's scores without choosing a threshold."""
 
 import math
+from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 
 import numpy as np
 
 from epsilon_lab.engine.arrays import Flags, Floats
+from epsilon_lab.engine.attacks.guessing import Guess
 from epsilon_lab.engine.attacks.results import Histogram, Roc
 from epsilon_lab.engine.attacks.sides import Sides
-from epsilon_lab.engine.measures.intervals import Z
+from epsilon_lab.engine.measures.intervals import Rate, Z, exact_bounds
 from epsilon_lab.engine.measures.logits import LARGEST_LOGIT
 from epsilon_lab.engine.records import Interval
 
 _ROC_POINTS, _BINS = 120, 40
 _ROUNDING = 1e-9
+_SHARES_UNFLAGGED = np.array([0.01, 0.03, 0.1, 0.3, 0.7, 0.9, 0.97, 0.99, 0.997])
 
 
 class Curve:
@@ -44,15 +47,11 @@ class Curve:
 
         Such a curve has tpr = Φ(Φ⁻¹(fpr) + μ), and its advantage is 2Φ(μ/2) − 1.
         """
-        from scipy.special import betaincinv
-
         tpr, size = self._sides.members.rate(self._flags(fpr)), self._size_at(fpr)
         if tpr.share <= fpr:
             return 0.0
-        hits, misses = tpr.share * tpr.size, (1 - tpr.share) * tpr.size
-        # Clopper and Pearson's exact bounds, since the counts are small. A threshold that k of n non-members pass
-        # is passed by (k + 1) / n of all others.
-        tpr_low, fpr_high = betaincinv(hits, misses + 1, risk), betaincinv(fpr * size + 1, (1 - fpr) * size, 1 - risk)
+        # A threshold that k of n non-members pass is passed by (k + 1) / n of all others.
+        (tpr_low, _), (_, fpr_high) = exact_bounds(tpr, risk), exact_bounds(Rate(fpr, size), risk)
         found, found_low, wrong, wrong_high = (
             NormalDist().inv_cdf(min(max(rate, _ROUNDING), 1 - _ROUNDING))
             for rate in (min(tpr.share, 1 - 0.5 / tpr.size), tpr_low, fpr + 1 / size, fpr_high)
@@ -78,6 +77,26 @@ class Curve:
 
     def _size_at(self, fpr: float) -> float:
         return self._sides.others.rate(self._of_others >= self._threshold(fpr)).size
+
+
+def surely_reached(guesses: Sequence[Guess], sides: Sides, risk: float) -> Roc:
+    """The best pairs of an upper bound on a false positive rate and a lower bound on its true positive rate."""
+    rates = [sides.rates(flagged) for each in guesses for flagged in _bold_to_careful(each, sides)]
+    share = risk / (2 * len(rates))
+    pairs = [(exact_bounds(fpr, share)[1], exact_bounds(tpr, share)[0]) for tpr, fpr in rates]
+    fprs, tprs = [], [0.0]
+    for fpr, tpr in sorted(pairs, key=lambda pair: (pair[0], -pair[1])):
+        if tpr > max(fpr, tprs[-1]):
+            fprs.append(fpr)
+            tprs.append(tpr)
+    return Roc(fpr=tuple(fprs), tpr=tuple(tprs[1:]))
+
+
+def _bold_to_careful(guess: Guess, sides: Sides) -> Iterator[Flags]:
+    """These thresholds are set by both sides' scores together, so membership has no say in them."""
+    yield guess.flagged
+    if guess.scores is not None:
+        yield from (guess.scores > cut for cut in np.unique(sides.quantiles(guess.scores, _SHARES_UNFLAGGED)))
 
 
 def histogram(scores: Floats, member: Flags) -> Histogram:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from typing import Any, Generic
 
 import numpy as np
-from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from epsilon_lab.engine.arrays import rows_by_code
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.guessing import guess
 from epsilon_lab.engine.attacks.leakage import GROUP_RISK
-from epsilon_lab.engine.attacks.results import Breakdown, ExposedRecord, GroupResult, Leakage, MostExposed
+from epsilon_lab.engine.attacks.results import Breakdown, ExposedRecord, GroupResult, Leakage, MostExposed, Scores
 from epsilon_lab.engine.attacks.scoring import Groups
-from epsilon_lab.engine.attacks.shadows import AttackTask, shadow_outputs
+from epsilon_lab.engine.attacks.shadows import AttackTask, SensitiveTask, shadow_outputs
 from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack
 from epsilon_lab.engine.data.dataset import DataCard, Grouping
@@ -20,9 +19,8 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import R, Results, Task
 from epsilon_lab.engine.measures.logits import confidence
 from epsilon_lab.engine.phrases import listed
-from epsilon_lab.engine.records import for_key
 from epsilon_lab.engine.training.baselines import baseline_tasks, baselines
-from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
+from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
 from epsilon_lab.engine.training.held_out import ScoredRows
 from epsilon_lab.engine.training.utility import measure_for
@@ -30,7 +28,7 @@ from epsilon_lab.engine.training.utility import measure_for
 RECORDS_LISTED = 20
 
 
-class GroupingTask(ExperimentTask[R], Generic[R]):
+class GroupingTask(SensitiveTask[R], Generic[R]):
     """Work that reads the columns that rows are grouped by.
 
     The fingerprint covers only what a model sees, so two files can share it and differ in those. The key tells them
@@ -41,10 +39,8 @@ class GroupingTask(ExperimentTask[R], Generic[R]):
     def reads_groupings(self) -> bool:
         return bool(self.experiment.data.groupings)
 
-    @model_serializer(mode="wrap")
-    def _serialise(self, as_usual: SerializerFunctionWrapHandler) -> Any:
-        source = {"source": self.experiment.data.source.key} if for_key() and self.reads_groupings else {}
-        return as_usual(self) | source
+    def _also_in_key(self) -> dict[str, Any]:
+        return super()._also_in_key() | ({"source": self.experiment.data.source.key} if self.reads_groupings else {})
 
     def _groupings(self, results: Results) -> dict[str, Grouping]:
         groupings = results[self.experiment.data.source].groupings if self.reads_groupings else ()
@@ -57,12 +53,29 @@ def chosen_groups(data: DataCard, names: Sequence[str] = ()) -> tuple[str, ...]:
     return tuple(column for column in data.groupings if column in wanted)
 
 
+def with_sensitive(data: DataCard, names: Sequence[str]) -> DataCard:
+    """These columns are sensitive too: their values are attacked, and their groups are held to a leakage limit."""
+    offered = columns_of(data)
+    wanted = {_column_named(offered, name, "of this data") for name in names} - set(data.about.sensitive)
+    sensitive = (*data.about.sensitive, *(name for name in offered if name in wanted))
+    return data.replace(about=data.about.replace(sensitive=sensitive))
+
+
+def columns_of(data: DataCard) -> list[str]:
+    """Those that can be marked as sensitive."""
+    return list(dict.fromkeys((*data.about.inputs, *data.groupings)))
+
+
 def _grouping_named(data: DataCard, name: str) -> str:
-    for column in data.groupings:
+    return _column_named(data.groupings, name, "of categories to group by")
+
+
+def _column_named(columns: Sequence[str], name: str, kind: str) -> str:
+    for column in columns:
         if column.casefold() == name.strip().casefold():
             return column
-    offered = f"Choose among {listed(data.groupings, most=20)}." if data.groupings else "This data has none."
-    raise InputError(f"“{name}” is not a column of categories to group by. {offered}")
+    offered = f"Choose among {listed(columns, most=20)}." if columns else "This data has none."
+    raise InputError(f"“{name}” is not a column {kind}. {offered}")
 
 
 class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
@@ -71,7 +84,7 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
     shadows: int = DEFAULT_SHADOWS
     column: str | None = None
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
@@ -85,7 +98,7 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
         compared = ScoredRows.held_out(target), baselines(results, self.experiment, measure)[0].held_out
         if self.column is None:
             headline, worst = results[attack].headline, None
-            leaks, chance = list(headline.per_class), headline.max_class_chance
+            leaks, chance = headline.per_class, headline.max_class_chance
             used, costs = cost_by_class(*compared, measure)
         else:
             name = _grouping_named(self.experiment.data, self.column)
@@ -94,7 +107,8 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
             codes, values = columns[name].codes[target.rows], columns[name].values
             # Shared among all the columns, so that a user may look at each before choosing.
             groups = Groups(guesses, sides, codes, values, GROUP_RISK / len(columns))
-            (leaks, chance), worst = groups.results(), groups.worst(name)
+            found, worst = groups.results(), groups.worst(name)
+            leaks, chance = found.groups, found.max_chance
             used, costs = cost_by_group(*compared, measure, rows_by_code(codes[~target.member], len(values)))
         paired = tuple(GroupResult(leakage=leak, cost=cost) for leak, cost in zip(leaks, costs, strict=True))
         return Breakdown(measure=used, groups=paired, max_chance=chance, worst=worst)
@@ -116,7 +130,7 @@ class ExposedRecords(GroupingTask[MostExposed], AttackTask[MostExposed]):
 
     shadows: int = DEFAULT_SHADOWS
 
-    method_version = 2
+    method_version = 3
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
@@ -124,7 +138,8 @@ class ExposedRecords(GroupingTask[MostExposed], AttackTask[MostExposed]):
 
     def run(self, results: Results) -> MostExposed:
         target = results[TrainModel(experiment=self.experiment)]
-        *_, (strongest, scored) = FullAttack(experiment=self.experiment, shadows=self.shadows).scores(results).items()
+        found = FullAttack(experiment=self.experiment, shadows=self.shadows).scores(results)
+        *_, (strongest, scored) = ((name, each) for name, each in found.items() if isinstance(each, Scores))
         case = Evidence.gather(target, shadow_outputs(results, self.experiment, self.shadows)).target
         members, scores = np.flatnonzero(target.member), scored.target
         groupings, records = self._groupings(results), []

@@ -8,7 +8,7 @@ import numpy as np
 from epsilon_lab.engine.arrays import Codes, Flags, Floats, rows_by_code
 from epsilon_lab.engine.attacks.choice import choose, deal_folds
 from epsilon_lab.engine.attacks.registry import ATTACKS
-from epsilon_lab.engine.attacks.results import Scores, Unit
+from epsilon_lab.engine.attacks.results import Inference, Inferences, Scores, Unit
 from epsilon_lab.engine.attacks.sides import FEWEST_PER_SIDE, Sides
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.measures.logits import log_odds
@@ -24,12 +24,15 @@ class Guess(NamedTuple):
     unit: Unit
     flagged: Flags
     scores: Floats | None
+    inference: Inference | None = None  # Then a row is flagged if its hidden value is recovered.
 
     def of(self, rows: Codes) -> "Guess":
         return self._replace(flagged=self.flagged[rows], scores=None if self.scores is None else self.scores[rows])
 
 
-def guess(target: Outputs, sides: Sides, attacks: Sequence[str], scores: Mapping[str, Scores]) -> list[Guess]:
+def guess(
+    target: Outputs, sides: Sides, attacks: Sequence[str], scores: Mapping[str, Scores | Inferences]
+) -> list[Guess]:
     """Nobody's own membership has a say in the rule that judges them."""
     if sides.uncompared == 1:
         raise InputError("Members and non-members have no class in common, so they cannot be compared.")
@@ -41,7 +44,12 @@ def guess(target: Outputs, sides: Sides, attacks: Sequence[str], scores: Mapping
     folds, everyone = deal_folds(odds, target.people), Sample(len(odds), target.people)
     guesses = []
     for name in attacks:
-        attack, of_rows = ATTACKS[name], scores[name].target if name in scores else odds
+        if isinstance(found := scores.get(name), Inferences):
+            # This attacker wants many members' values as well as a wide gap, so chooses by the sum of the two.
+            chosen = ((each, choose(each.recovered, sides, folds, cost_of_others=0.5)) for each in found.columns)
+            guesses += [Guess(name, each.unit, flagged, None, each) for each, flagged in chosen]
+            continue
+        attack, of_rows = ATTACKS[name], found.target if found else odds
         flagged = choose(attack.levels(target, of_rows), sides, folds)
         guesses.append(Guess(name, "row", flagged, of_rows if attack.has_curves else None))
         if everyone.person is not None and everyone.people < len(odds):

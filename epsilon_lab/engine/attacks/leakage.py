@@ -2,12 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from epsilon_lab.engine.attacks.curves import Curve, histogram
+from epsilon_lab.engine.attacks.curves import Curve, histogram, surely_reached
 from epsilon_lab.engine.attacks.guessing import Guess, guess
 from epsilon_lab.engine.attacks.registry import ATTACKS
-from epsilon_lab.engine.attacks.results import AttackResult, Extent, Leakage, Scores, SureHits
+from epsilon_lab.engine.attacks.results import (
+    AttackResult,
+    Extent,
+    Inferences,
+    InferredAttribute,
+    Leakage,
+    Scores,
+    SureHits,
+)
 from epsilon_lab.engine.attacks.scoring import Groups, Tally, overall_p_value, worst_figures
 from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.attacks.sides import Sides
@@ -15,19 +23,27 @@ from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.measures import intervals
 from epsilon_lab.engine.measures.ranking import auc
+from epsilon_lab.engine.measures.sample import Sample
 from epsilon_lab.engine.training.outputs import Outputs
 
 # The risk of a false alarm in each family of tests, which its tests share equally. The first three make the 5% of
 # "leak detected", and the last three the 5% with which a hot spot fails a model that is within its limit.
 OVERALL_RISK, CLASS_RISK, SURE_HITS_RISK, GROUP_RISK = 0.02, 0.02, 0.01, 0.02
+CLAIM_RISK = 0.05  # Of refuting a true claim.
 NOT_ASKED_FOR = "It was not part of this run."
 
 _LOW_RATES = {"tpr_at_1pct_fpr": 0.01, "tpr_at_01pct_fpr": 0.001}
 
 
+class _Tried(NamedTuple):
+    guess: Guess
+    tally: Tally
+    curve: Curve | None
+
+
 def attack_outputs(target: Outputs, classes: Sequence[str], groupings: Sequence[Grouping] = ()) -> Leakage:
     """The attacks that need nothing but a model's predictions. The split was not ours, so it may not be random."""
-    attacks = [name for name, attack in ATTACKS.items() if not attack.fewest_shadows]
+    attacks = [name for name, attack in ATTACKS.items() if attack.reads_outputs_alone]
     return assess(target, classes, attacks, extent="predictions", within_classes=True, groupings=groupings)
 
 
@@ -42,7 +58,7 @@ def assess(
     target: Outputs,
     classes: Sequence[str],
     attacks: Sequence[str],
-    scores: Mapping[str, Scores] | None = None,
+    scores: Mapping[str, Scores | Inferences] | None = None,
     *,
     extent: Extent,
     ceiling: float | None = None,
@@ -54,19 +70,26 @@ def assess(
 ) -> Leakage:
     scores, sides = scores or {}, Sides(target.member, target.people, target.labels if within_classes else None)
     guesses = guess(target, sides, attacks, scores)
-    tallied = [(each, Tally.of(each, sides)) for each in guesses]
+    tried = [
+        _Tried(each, Tally.of(each, sides), None if each.scores is None else Curve(each.scores, sides))
+        for each in guesses
+    ]
     by_class = Groups(guesses, sides, target.labels, classes, CLASS_RISK)
     results: dict[str, AttackResult] = {}
     for name in attacks:
         report_progress(0.5 + len(results) / len(attacks) / 2)
-        own = [(each, tally) for each, tally in tallied if each.attack == name]
+        own = [each for each in tried if each.guess.attack == name]
         more = _curve_fields(own, sides)
-        if validation and name in scores and (check := scores[name].validation) is not None:
+        if validation and isinstance(scored := scores.get(name), Scores) and (check := scored.validation) is not None:
             tally = Tally.of(Guess(name, "row", check > 0, None), Sides(validation.member, validation.people))
             more["validation_advantage"] = tally.advantage()
         results[name] = _worst_of(own, sides, by_class, name).model_copy(update=more)
-    headline = _worst_of(tallied, sides, by_class) if len(attacks) > 1 else results[attacks[0]]
+    headline = _worst_of(tried, sides, by_class) if len(attacks) > 1 else results[attacks[0]]
     risk_each = OVERALL_RISK / len(guesses)
+    by_group = {
+        column.name: Groups(guesses, sides, column.codes, column.values, GROUP_RISK / len(groupings))
+        for column in groupings
+    }
     found = Leakage(
         members=int(target.member.sum()),
         non_members=int((~target.member).sum()),
@@ -75,44 +98,42 @@ def assess(
         shadows=shadows,
         extent=extent,
         above_ceiling=ceiling is not None and headline.advantage.low > ceiling,
-        leak_detected=any(overall_p_value(each, tally, sides) <= risk_each for each, tally in tallied),
+        leak_detected=any(overall_p_value(each, tally, sides) <= risk_each for each, tally, _ in tried),
         smallest_visible_leak=_smallest_visible_leak(sides, risk_each),
         headline=headline,
         hot_spots=(),
         attacks=results,
         not_run={name: _why_not(name) for name in ATTACKS if name not in attacks} if not_run is None else {**not_run},
+        attributes=_attributes(tried, Sample(len(target.member), target.people), risk_each),
+        groups={name: groups.results() for name, groups in by_group.items()},
+        surely_reached=surely_reached(guesses, sides, CLAIM_RISK),
     )
-    by_group = (
-        Groups(guesses, sides, column.codes, column.values, GROUP_RISK / len(groupings)).worst(column.name)
-        for column in groupings
-    )
-    return found.including(by_class.worst(), _sure_hits(guesses, sides), *by_group)
+    worst_groups = (groups.worst(name) for name, groups in by_group.items())
+    return found.including(by_class.worst(), _sure_hits(tried), *worst_groups)
 
 
-def _worst_of(
-    tallied: Sequence[tuple[Guess, Tally]], sides: Sides, by_class: Groups, attack: str | None = None
-) -> AttackResult:
-    worst, _ = max(tallied, key=lambda pair: pair[1].lead)
-    per_class, largest_by_chance = by_class.results(attack)
+def _worst_of(tried: Sequence[_Tried], sides: Sides, by_class: Groups, attack: str | None = None) -> AttackResult:
+    worst, classes = max(tried, key=lambda each: each.tally.lead).guess, by_class.results(attack)
+    per_class = classes.groups
     return AttackResult(
         name=worst.attack,
         unit=worst.unit,
-        **worst_figures([tally for _, tally in tallied]),
+        **worst_figures([each.tally for each in tried]),
         true_positives=int(worst.flagged[sides.member].sum()),
         false_positives=int(worst.flagged[~sides.member].sum()),
-        per_class=tuple(per_class),
+        per_class=per_class,
         max_class_advantage=max((one.advantage.value for one in per_class if one.advantage), default=None),
-        max_class_chance=largest_by_chance,
+        max_class_chance=classes.max_chance,
         exposed_classes=tuple(one.label for one in per_class if one.exposed),
     )
 
 
-def _curve_fields(tallied: Sequence[tuple[Guess, Tally]], sides: Sides) -> dict[str, Any]:
+def _curve_fields(tried: Sequence[_Tried], sides: Sides) -> dict[str, Any]:
     """The worse of row and person for each figure, and the curves of the one with the larger advantage."""
-    worst_first = sorted(tallied, key=lambda pair: -pair[1].lead)
-    if not (scores := [each.scores for each, _ in worst_first if each.scores is not None]):
+    worst_first = sorted(tried, key=lambda each: -each.tally.lead)
+    if not (scores := [each.guess.scores for each in worst_first if each.guess.scores is not None]):
         return {}
-    curves = [Curve(each, sides) for each in scores]
+    curves = [each.curve for each in worst_first if each.curve]
     fields = {
         "auc": intervals.largest([auc(each, sides.member, (sides.members, sides.others)) for each in scores]),
         "roc": curves[0].corners(),
@@ -124,8 +145,28 @@ def _curve_fields(tallied: Sequence[tuple[Guess, Tally]], sides: Sides) -> dict[
     return fields
 
 
-def _sure_hits(guesses: Sequence[Guess], sides: Sides) -> SureHits | None:
-    curves = (Curve(each.scores, sides) for each in guesses if each.scores is not None)
+def _attributes(tried: Sequence[_Tried], everyone: Sample, risk: float) -> dict[str, InferredAttribute]:
+    """For each column, the worse of row and person."""
+    inferred = [(each.inference, tally) for each, tally, _ in tried if each.inference]
+    found = {}
+    for column in dict.fromkeys(each.column for each, _ in inferred):
+        own = [pair for pair in inferred if pair[0].column == column]
+        inference, worst = max(own, key=lambda pair: pair[1].lead)
+        found[column] = InferredAttribute(
+            values=inference.values,
+            banded=inference.banded,
+            unit=inference.unit,
+            members=worst.tpr.interval(),
+            non_members=worst.fpr.interval(),
+            without_model=everyone.rate(inference.recovered[0]).interval(),
+            gap=intervals.largest([tally.advantage() for _, tally in own], floor=-1),
+            exposed=any(tally.p_value <= risk for _, tally in own),
+        )
+    return found
+
+
+def _sure_hits(tried: Sequence[_Tried]) -> SureHits | None:
+    curves = [each.curve for each in tried if each.curve]
     points = [
         (curve, fpr, tpr.value) for curve in curves for fpr in _LOW_RATES.values() if (tpr := curve.found_at(fpr))
     ]

@@ -5,6 +5,9 @@ People weigh equally in every rate. Counts are of rows.
 
 from typing import Literal
 
+from pydantic import Field
+
+from epsilon_lab.engine.privacy.trade_off import ProvenBounds
 from epsilon_lab.engine.records import Array, Interval, Record
 from epsilon_lab.engine.training.group_costs import Cost, GroupMeasure
 
@@ -100,6 +103,26 @@ class SureHits(Record):
 HotSpot = ExposedGroup | SureHits
 
 
+class InferredAttribute(Record):
+    """How often a hidden value is recovered by someone who knows the rest of the row, its label included."""
+
+    values: int  # How many the attacker chooses among.
+    banded: bool  # They are ranges of a number.
+    unit: Unit
+    members: Interval
+    non_members: Interval
+    without_model: Interval  # From the other columns alone, on both sides together.
+    gap: Interval  # Members minus non-members. Only this is a leak.
+    exposed: bool  # The gap is beyond chance, within the one leak test.
+
+
+class ColumnGroups(Record):
+    """The worst attack in each group of a column."""
+
+    groups: tuple[ClassResult, ...]
+    max_chance: float | None  # The 95th percentile of the largest group's advantage under no leak.
+
+
 class Leakage(Record):
     members: int
     non_members: int
@@ -114,6 +137,12 @@ class Leakage(Record):
     hot_spots: tuple[HotSpot, ...]  # Leaks that an average can hide, the worst first.
     attacks: dict[str, AttackResult]
     not_run: dict[str, str]  # Why, by attack.
+    # By sensitive column. `attacks["attribute"]` is the worst of their gaps.
+    attributes: dict[str, InferredAttribute] = Field(default_factory=dict)
+    groups: dict[str, ColumnGroups] = Field(default_factory=dict)  # By column, for a user's own model.
+    # Rates that some attack surely reaches, all together with 95% confidence. A claimed epsilon must allow them.
+    surely_reached: Roc = Roc(fpr=(), tpr=())
+    proven: ProvenBounds | None = None  # For a model that was trained here with DP.
 
     @property
     def too_few_rows(self) -> bool:
@@ -139,6 +168,20 @@ class Scores(Record):
 
     target: Array
     validation: Array | None = None
+
+
+class Inference(Record):
+    column: str
+    values: int
+    banded: bool
+    unit: Unit
+    recovered: Array  # [rules, rows]: whether each rule names the row's value. The first does not use the model.
+
+
+class Inferences(Record):
+    """What attribute inference gives in place of scores. Never exported."""
+
+    columns: tuple[Inference, ...]
 
 
 class GroupResult(Record):

@@ -8,7 +8,7 @@ import numpy as np
 from epsilon_lab.engine.arrays import Codes, rows_by_code
 from epsilon_lab.engine.attacks.chance import ChanceLaw, chance_band, rank_p_value
 from epsilon_lab.engine.attacks.guessing import Guess
-from epsilon_lab.engine.attacks.results import ClassResult, ExposedGroup
+from epsilon_lab.engine.attacks.results import ClassResult, ColumnGroups, ExposedGroup
 from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.measures import intervals
 from epsilon_lab.engine.measures.intervals import Rate, Z, allowing_for_choice
@@ -76,15 +76,15 @@ class Groups:
             self._tallies.append([Tally.of(guess.of(rows), part) for guess in guesses] if part.measurable else [])
         self._risk_each = risk / max(sum(map(len, self._tallies)), 1)
 
-    def results(self, attack: str | None = None) -> tuple[list[ClassResult], float | None]:
-        """Each group under that attack or the worst of all, and the chance band of the largest."""
+    def results(self, attack: str | None = None) -> ColumnGroups:
+        """Each group under that attack or the worst of all."""
         chosen = [[tally for tally in tallies if attack in (None, tally.attack)] for tallies in self._tallies]
         results = [
             bare.model_copy(update={**worst_figures(tallies), "exposed": self._exposed(tallies)}) if tallies else bare
             for bare, tallies in zip(self._bare, chosen, strict=True)
         ]
         laws = [tally.chance for tallies in chosen for tally in tallies]
-        return results, chance_band(laws) if laws else None
+        return ColumnGroups(groups=tuple(results), max_chance=chance_band(laws) if laws else None)
 
     def worst(self, column: str | None = None) -> ExposedGroup | None:
         z = intervals.deviations(self._risk_each)

@@ -10,10 +10,12 @@ from epsilon_lab.engine.attacks.results import (
     ClassResult,
     ExposedGroup,
     HotSpot,
+    InferredAttribute,
     Leakage,
     SureHits,
 )
-from epsilon_lab.engine.phrases import capital, counted, listed, points
+from epsilon_lab.engine.phrases import capital, counted, listed, points, rounded_up
+from epsilon_lab.engine.privacy.trade_off import Bound, ProvenBounds
 
 EXTENT_TITLES = {
     "quick": "Quick estimate",
@@ -21,6 +23,11 @@ EXTENT_TITLES = {
     "full": "Full attack",
     "predictions": "Attack on predictions",
 }
+ONLY_THE_GAP = "Only the gap between members and non-members is a leak. The rest is what anyone could infer."
+BOUNDS_HOLD = (
+    "These limits hold for each person and for any attack, known or not, even by someone who has the model and "
+    "everyone else's data. The starting chances are examples: from any other, the rise is at most the ceiling."
+)
 _DOES = {
     "accuracy": "is right {} of the time",
     "auc": "ranks two cases in the right order {} of the time",
@@ -79,6 +86,8 @@ def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str
     """`without_dp` is what the same attacks found on the same model trained without DP."""
     if leakage.leak_detected:
         sentences = [f"{status(leakage)}: {attack_clause(leakage)}.", *worse_than_average(leakage)]
+        if exposed := [column for column, found in leakage.attributes.items() if found.exposed]:
+            sentences.append(f"The model gives away members' {listed(exposed)}.")
     elif leakage.too_few_rows:
         sentences = [f"{status(leakage)}: {unseen_clause(leakage)}."]
     else:
@@ -89,6 +98,32 @@ def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str
     if without_dp and without_dp.headline.advantage.low > 0:
         sentences.append(f"Without DP these attacks reach {points(without_dp.headline.advantage.value)} points.")
     return " ".join(sentences)
+
+
+def attribute_sentence(column: str, found: InferredAttribute) -> str:
+    what = f"which of {found.values} ranges “{column}” lies in" if found.banded else f"“{column}”"
+    verdict = "is a leak" if found.exposed else "is not shown to be more than chance"
+    return (
+        f"Knowing the rest of a record, an attacker recovers {what} for {found.members.value:.1%} of members, "
+        f"{found.non_members.value:.1%} of non-members, and {found.without_model.value:.1%} with no model at all. "
+        f"The gap of {points(found.gap.value)} points {verdict}."
+    )
+
+
+def bound_lines(proven: ProvenBounds) -> list[tuple[str, str, str, str]]:
+    """Each risk's name, the attacker's aim, and their chance without and with the person in the data."""
+    aims = (
+        ("Singling out", "Describe a person in a way that fits hardly anyone else", proven.singling_out),
+        ("Attribute inference", "Name a hidden value of theirs", proven.attribute_inference),
+        ("Reconstruction", "Rebuild their whole record", proven.reconstruction),
+    )
+    return [(name, aim, *_in_so_many(bound)) for name, aim, bound in aims]
+
+
+def _in_so_many(bound: Bound) -> tuple[str, str]:
+    among = max(round(1 / bound.without_person), 100)
+    most = min(math.ceil(rounded_up(among * bound.at_most, 2)), among)
+    return f"{among * bound.without_person:,.0f} in {among:,}", f"at most {most:,} in {among:,}"
 
 
 def cost_sentence(breakdown: Breakdown, kind: str, *, with_dp: bool) -> str:

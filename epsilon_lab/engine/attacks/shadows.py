@@ -1,16 +1,35 @@
 """The models that an attack reads."""
 
 from collections.abc import Iterator
-from typing import Generic
+from typing import Any, Generic
 
-from pydantic import field_validator
+from pydantic import SerializerFunctionWrapHandler, field_validator, model_serializer
 
 from epsilon_lab.engine.jobs.task import R, Results
+from epsilon_lab.engine.records import for_key
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
+from epsilon_lab.engine.training.family import training_rows
 from epsilon_lab.engine.training.outputs import Outputs
 
 
-class AttackTask(ExperimentTask[R], Generic[R]):
+class SensitiveTask(ExperimentTask[R], Generic[R]):
+    """Work that depends on which columns are sensitive. The data's fingerprint covers only what a model sees."""
+
+    @model_serializer(mode="wrap")
+    def _serialise(self, as_usual: SerializerFunctionWrapHandler) -> Any:
+        return as_usual(self) | (self._also_in_key() if for_key() else {})
+
+    def _also_in_key(self) -> dict[str, Any]:
+        about = self.experiment.data.about
+        return {"sensitive": about.sensitive, "inputs": about.inputs} if sensitive_inputs(self.experiment) else {}
+
+
+def sensitive_inputs(experiment: Experiment) -> list[str]:
+    about = experiment.data.about
+    return [name for name in about.sensitive if name in about.inputs]
+
+
+class AttackTask(SensitiveTask[R], Generic[R]):
     """Asked about a model that trains on too many of the people, it attacks the largest that can be."""
 
     @field_validator("experiment")
@@ -29,8 +48,8 @@ def shadow_outputs(results: Results, experiment: Experiment, shadows: int) -> It
     return (results[model] for model in models(experiment, shadows)[1:])
 
 
-def rows_attacked(experiment: Experiment) -> float:
-    return 2 * experiment.recipe.train_size * experiment.data.rows / experiment.data.units
+def rows_attacked(experiment: Experiment) -> int:
+    return 2 * training_rows(experiment.recipe, experiment.data)
 
 
 def reading_seconds(experiment: Experiment, models_read: int) -> float:

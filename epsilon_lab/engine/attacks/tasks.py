@@ -9,9 +9,10 @@ from pydantic import AfterValidator, Field
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import NOT_ASKED_FOR, assess
 from epsilon_lab.engine.attacks.registry import ATTACKS
-from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Leakage, Scores
+from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Inferences, Leakage, Scores
 from epsilon_lab.engine.attacks.shadows import AttackTask, models, reading_seconds, shadow_outputs
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.privacy.trade_off import BoundRisks
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 
 DEFAULT_SHADOWS, MOST_SHADOWS = 20, 256
@@ -30,7 +31,7 @@ AttackName = Annotated[str, AfterValidator(_known)]
 class QuickAttack(AttackTask[Leakage]):
     """The k-means estimate, which needs no shadows."""
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
@@ -71,13 +72,13 @@ class FullAttack(AttackTask[Leakage]):
     shadows: int = Field(default=DEFAULT_SHADOWS, ge=1, le=MOST_SHADOWS)
     attacks: tuple[AttackName, ...] = Field(default_factory=lambda: tuple(ATTACKS), min_length=1)
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         scoring = [task for name in self.runnable for task in self._scoring(name)]
         trained = models(self.experiment, self.shadows + 1 if self._validated else 0)
-        return [*self.experiment.calibrations, *trained, *scoring]
+        return [*self.experiment.calibrations, *self._bounds, *trained, *scoring]
 
     def run(self, results: Results) -> Leakage:
         target, *_, validation = models(self.experiment, self.shadows + 1)
@@ -91,7 +92,7 @@ class FullAttack(AttackTask[Leakage]):
             shadows=self.shadows,
             validation=results[validation] if self._validated else None,
             not_run={name: why for name in ATTACKS if (why := self._why_not(name))},
-        )
+        ).model_copy(update={"proven": next((results[task] for task in self._bounds), None)})
 
     def seconds(self) -> float:
         return reading_seconds(self.experiment, 8 * len(self.attacks))
@@ -100,10 +101,14 @@ class FullAttack(AttackTask[Leakage]):
     def runnable(self) -> list[str]:
         return [name for name in ATTACKS if not self._why_not(name)]
 
-    def scores(self, results: Results) -> dict[str, Scores]:
-        """Per-record scores of the attacks that use shadows."""
+    def scores(self, results: Results) -> dict[str, Scores | Inferences]:
+        """Per-record scores of the attacks that use more than the outputs."""
         parts = {name: [results[task] for task in self._scoring(name)] for name in self.runnable}
-        return {name: _add(scores) for name, scores in parts.items() if scores}
+        return {name: _add(found) if found[1:] else found[0] for name, found in parts.items() if found}
+
+    @property
+    def _bounds(self) -> list[BoundRisks]:
+        return [BoundRisks(calibration=each) for each in self.experiment.calibrations]
 
     @property
     def _validated(self) -> bool:
@@ -117,7 +122,7 @@ class FullAttack(AttackTask[Leakage]):
             return f"It needs at least {attack.fewest_shadows} shadow models."
         return attack.obstacle(self.experiment, self.shadows)
 
-    def _scoring(self, name: str) -> Sequence[Task[Scores]]:
+    def _scoring(self, name: str) -> Sequence[Task[Any]]:
         attack = ATTACKS[name]
         if attack.from_evidence:
             return [ReferenceScores(experiment=self.experiment, shadows=self.shadows, attack=name)]

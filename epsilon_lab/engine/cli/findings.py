@@ -67,7 +67,7 @@ def findings_summary(found: "Findings") -> Iterator[str]:
 
 
 def leakage_summary(leakage: "Leakage") -> Iterator[str]:
-    from epsilon_lab.engine.attacks.sentences import attack_title, status
+    from epsilon_lab.engine.attacks.sentences import ONLY_THE_GAP, attack_title, attribute_sentence, bound_lines, status
 
     yield from table(
         ("Attack", "Advantage, points", "Precision", "Recall", "Largest class (chance)", "Found at 1% false positives"),
@@ -88,6 +88,10 @@ def leakage_summary(leakage: "Leakage") -> Iterator[str]:
     yield f"{status(leakage)}.{'' if leakage.leak_detected else ' A stronger attack may still find one.'}"
     if leakage.headline.exposed_classes:
         yield f"Exposed classes: {listed(leakage.headline.exposed_classes)}."
+    if leakage.attributes:
+        yield from ("", *(attribute_sentence(*each) for each in leakage.attributes.items()), ONLY_THE_GAP)
+    if leakage.proven:
+        yield from ("", *table(("Proven", "Aim", "Without the person", "With them"), bound_lines(leakage.proven)))
 
 
 def sweep_summary(runs: Sequence["Findings"]) -> Iterator[str]:

@@ -95,6 +95,11 @@ class TrainingOptions:
     dropout: Annotated[float | None, Option(help="The share of the last layer's inputs dropped.")] = None
     balance: Annotated[bool, Option("--balance", help="Weigh the classes evenly.")] = False
     microbatches: Annotated[int | None, Option(help="Clip this many groups instead of each row.")] = None
+    trees: Annotated[int | None, Option(help="For forest and xgboost: how many. Default: 100.")] = None
+    max_depth: Annotated[int | None, Option(help="Of a tree. Default: any for forest, 6 for xgboost.")] = None
+    min_leaf: Annotated[int | None, Option(help="For forest: the fewest rows in a leaf. Default: 1.")] = None
+    min_child_weight: Annotated[float | None, Option(help="For xgboost: the least in a leaf. Default: 1.")] = None
+    learning_rate: Annotated[float | None, Option(help="For xgboost. Default: 0.3.")] = None
     design: Annotated[str | None, Option(help="The shadow design: paired (the default) or disjoint.")] = None
     seed: Annotated[int | None, Option(help="Fixes splits and initial weights, never the noise.")] = None
     replicate: Annotated[int | None, Option(help="A new number gives a fresh run instead of the stored one.")] = None
@@ -124,6 +129,7 @@ class TrainingOptions:
 class ExperimentOptions:
     rows: DataOptions
     training: TrainingOptions
+    sensitive: Annotated[list[str] | None, _column("Attack its values, and test its groups. Repeatable.")] = None
     yes: Yes = False
 
     def warm_up(self) -> "Task[Any]":
@@ -136,10 +142,11 @@ class ExperimentOptions:
         return ImportLibraries(networks=isinstance(likely.family, Neural))
 
     def experiment(self, lab: "Lab", *, deciding: bool = False) -> "Experiment":
+        from epsilon_lab.engine.attacks.details import with_sensitive
         from epsilon_lab.engine.data.dataset import Describe
         from epsilon_lab.engine.training.experiment import Experiment
 
         self.training.settings()  # Refuses a bad option before a large file is read.
         settings, source = self.training.for_data(lab, self.rows, deciding=deciding)
         card = compute(lab, Describe(source=settings.family.source(source)), "Preparing the data", quick=True)
-        return Experiment(data=card, settings=settings)
+        return Experiment(data=with_sensitive(card, self.sensitive or ()), settings=settings)

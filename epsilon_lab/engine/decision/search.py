@@ -33,7 +33,7 @@ class Recommend(GroupingTask[Recommendation]):
     shadows: int = Field(default=DEFAULT_SHADOWS, ge=FEWEST_SHADOWS, le=MOST_SHADOWS)
     groups: tuple[str, ...] = ()  # Columns whose groups are held to the leakage limit too.
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     @classmethod

@@ -29,6 +29,15 @@ class Rate(NamedTuple):
         return wilson(self.share, self.size, z)
 
 
+def exact_bounds(rate: Rate, risk: float) -> tuple[float, float]:
+    """Clopper and Pearson's, for small counts. Each is wrong with that chance at most."""
+    from scipy.special import betaincinv
+
+    hits, misses = rate.share * rate.size, (1 - rate.share) * rate.size
+    low = betaincinv(hits, misses + 1, risk) if hits > 0 else 0
+    return float(low), float(betaincinv(hits + 1, misses, 1 - risk) if misses > 0 else 1)
+
+
 def allowing_for_choice(chosen: Interval, choices: int, floor: float = 0) -> Interval:
     """The largest of several figures owes something to luck, so its lower end moves down by Bonferroni's rule."""
     if choices == 1:

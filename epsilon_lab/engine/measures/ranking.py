@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from epsilon_lab.engine.arrays import Flags, Floats
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.measures.intervals import wilson
 from epsilon_lab.engine.measures.sample import Sample
 from epsilon_lab.engine.records import Interval
 
 
-def ranks(scores: Floats, weights: Floats | None = None) -> Floats:
+def ranks(scores: Floats | Codes, weights: Floats | Flags | None = None) -> Floats:
     """The share of the weight that lies below each score. Equal scores count half."""
     position = np.unique(scores, return_inverse=True)[1]
     weight_at = np.bincount(position, weights)

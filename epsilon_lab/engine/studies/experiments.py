@@ -78,7 +78,7 @@ class ExperimentStudy(Study):
     cases: tuple[Case, ...]
     shadows: int = Field(default=0, ge=0, le=MOST_SHADOWS)
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     @classmethod

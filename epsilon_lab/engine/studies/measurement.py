@@ -42,7 +42,7 @@ class Measure(ExperimentTask[Measurement]):
     shadows: int  # With none, the k-means estimate is the only attack.
     per_class: bool = False
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:

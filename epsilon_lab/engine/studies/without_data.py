@@ -83,7 +83,7 @@ class AttackWithoutData(ExperimentTask[Measurement]):
     least_confidence: float
     shadows: int
 
-    method_version = 2
+    method_version = 3
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:

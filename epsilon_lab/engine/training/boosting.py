@@ -1,4 +1,4 @@
-"""XGBoost with its defaults, kept in its own model format."""
+"""XGBoost, kept in its own model format."""
 
 import math
 from collections.abc import Callable
@@ -11,26 +11,32 @@ from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.training.family import Parameters, training_rows
 from epsilon_lab.engine.training.recipes import Recipe
-from epsilon_lab.engine.training.trees import TREES, Trees
+from epsilon_lab.engine.training.setting_fields import Growth
+from epsilon_lab.engine.training.trees import Trees
 
 
 class Boosting(Trees):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
-        trees_per_round = len(data.classes) if len(data.classes) > 2 else 1
-        return 0.2 + 6e-8 * training_rows(recipe, data) * _values_per_row(data) * trees_per_round
+        trees = self.growth(recipe.growth)["trees"] * (len(data.classes) if len(data.classes) > 2 else 1)
+        return 0.2 + 6e-10 * training_rows(recipe, data) * _values_per_row(data) * trees
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         return 250_000_000 + training_rows(recipe, data) * (24 * _values_per_row(data) + 16 * len(data.classes))
 
-    def grow(self, inputs: Any, codes: Codes, seed: int) -> Parameters:
+    def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
         import xgboost
+
+        growth = self.growth(changed)
+        rounds = growth.pop("trees")
 
         class Progress(xgboost.callback.TrainingCallback):
             def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-                report_progress((epoch + 1) / TREES)
+                report_progress((epoch + 1) / rounds)
                 return False
 
-        trees = xgboost.XGBClassifier(n_estimators=TREES, random_state=seed, n_jobs=1, callbacks=[Progress()])
+        trees = xgboost.XGBClassifier(
+            n_estimators=rounds, **growth, random_state=seed, n_jobs=1, callbacks=[Progress()]
+        )
         return {"booster": np.frombuffer(trees.fit(inputs, codes).get_booster().save_raw("ubj"), np.uint8)}
 
     def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]:
@@ -52,4 +58,9 @@ def _values_per_row(data: DataCard) -> int:
     return len(data.description.inputs) + data.scaled_columns if data.description else math.prod(data.input_shape)
 
 
-XGBOOST = Boosting(name="xgboost", title="XGBoost (no DP)")
+XGBOOST = Boosting(
+    name="xgboost",
+    title="XGBoost (no DP)",
+    uses=frozenset({"trees", "max_depth", "min_child_weight", "learning_rate"}),
+    usual=Growth(trees=100, max_depth=6, min_child_weight=1, learning_rate=0.3),
+)

@@ -1,4 +1,4 @@
-"""scikit-learn's random forest with its defaults. It can be saved only as a pickle, so its trees are kept as arrays."""
+"""scikit-learn's random forest. It can be saved only as a pickle, so its trees are kept as arrays."""
 
 import math
 from collections.abc import Callable
@@ -11,28 +11,33 @@ from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.training.family import Parameters, training_rows
 from epsilon_lab.engine.training.recipes import Recipe
-from epsilon_lab.engine.training.trees import LEAST_PROBABILITY, TREES, Trees
+from epsilon_lab.engine.training.setting_fields import Growth
+from epsilon_lab.engine.training.trees import LEAST_PROBABILITY, Trees
 
 
 class Forest(Trees):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
-        return 0.2 + 1.2e-5 * training_rows(recipe, data) * math.sqrt(math.prod(data.input_shape))
+        per_tree = 1.2e-7 * training_rows(recipe, data) * math.sqrt(math.prod(data.input_shape))
+        return 0.2 + self.growth(recipe.growth)["trees"] * per_tree
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         """A tree has up to about one node for each row, and each node a share for every class."""
-        per_row = 8 * math.prod(data.input_shape) + TREES * (100 + 8 * len(data.classes))
+        per_row = 8 * math.prod(data.input_shape) + self.growth(recipe.growth)["trees"] * (100 + 8 * len(data.classes))
         return 200_000_000 + training_rows(recipe, data) * per_row
 
-    def grow(self, inputs: Any, codes: Codes, seed: int) -> Parameters:
+    def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
         """All trees' nodes in one list. A leaf's class shares are a sparse row, since nearly all leaves are pure."""
         from scipy import sparse
         from sklearn.ensemble import RandomForestClassifier
 
         inputs = inputs.toarray() if sparse.issparse(inputs) else inputs  # It grows far faster so.
-        forest = RandomForestClassifier(warm_start=True, random_state=seed)
-        for count in range(10, TREES + 1, 10):
+        growth = self.growth(changed)
+        forest = RandomForestClassifier(
+            max_depth=growth["max_depth"], min_samples_leaf=growth["min_leaf"], warm_start=True, random_state=seed
+        )
+        for count in (*range(10, growth["trees"], 10), growth["trees"]):
             forest.set_params(n_estimators=count).fit(inputs, codes)
-            report_progress(count / TREES)
+            report_progress(count / growth["trees"])
         trees = [estimator.tree_ for estimator in forest.estimators_]
         roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
         shares = sparse.vstack([sparse.csr_array(tree.value[:, 0] * _is_leaf(tree)[:, None]) for tree in trees], "csr")
@@ -86,4 +91,9 @@ def _leaves(forest: Parameters, root: int, inputs: Floats) -> Codes:
     return leaves
 
 
-FOREST = Forest(name="forest", title="Random forest (no DP)")
+FOREST = Forest(
+    name="forest",
+    title="Random forest (no DP)",
+    uses=frozenset({"trees", "max_depth", "min_leaf"}),
+    usual=Growth(trees=100, min_leaf=1),
+)

@@ -8,8 +8,8 @@ from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.privacy.plan import Budget, Plan
-from epsilon_lab.engine.records import Record
-from epsilon_lab.engine.training.setting_fields import Design, RecipeName, SettingFields
+from epsilon_lab.engine.records import AddedLater, Record
+from epsilon_lab.engine.training.setting_fields import Design, Growth, RecipeName, SettingFields
 
 DEFAULT_TRAIN_SIZE = 10_000
 _HELD_OUT, _HELD_OUT_OF_RARER_CLASSES, _FEWEST_HELD_OUT = 10_000, 2000, 1000
@@ -53,6 +53,7 @@ class Recipe(Record):
     design: Design
     seed: int
     replicate: int
+    growth: Annotated[Growth | None, AddedLater] = None  # Of trees.
 
 
 def descent_steps(recipe: Recipe, classes: int) -> int:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.records import AddedLater, Record
 
 RecipeName = Literal["tuned", "classic"]
 Design = Literal["paired", "disjoint"]
@@ -13,6 +13,16 @@ SMALLEST_EPSILON, LARGEST_EPSILON = 0.01, 1000
 Epsilon = Annotated[float, Field(ge=SMALLEST_EPSILON, le=LARGEST_EPSILON, allow_inf_nan=False)]
 Delta = Annotated[float, Field(ge=1e-10, le=0.01, allow_inf_nan=False)]
 Units = Annotated[int, Field(ge=1, le=4096)]
+
+
+class Growth(Record):
+    """How trees are grown, where that differs from their library's defaults."""
+
+    trees: int | None = None
+    max_depth: int | None = None
+    min_leaf: int | None = None
+    min_child_weight: float | None = None
+    learning_rate: float | None = None
 
 
 class SettingFields(Record):
@@ -34,3 +44,10 @@ class SettingFields(Record):
     design: Design = "paired"
     seed: int = Field(default=0, ge=0, lt=2**32)  # Fixes splits and initial weights, never the noise.
     replicate: int = Field(default=0, ge=0)  # Another number asks for a fresh run.
+    trees: Annotated[int | None, AddedLater] = Field(default=None, ge=1, le=5000)
+    max_depth: Annotated[int | None, AddedLater] = Field(default=None, title="Greatest depth", ge=1, le=100)
+    min_leaf: Annotated[int | None, AddedLater] = Field(default=None, title="Fewest rows in a leaf", ge=1, le=10**6)
+    min_child_weight: Annotated[float | None, AddedLater] = Field(
+        default=None, title="Least weight in a leaf", ge=0, le=10**6, allow_inf_nan=False
+    )
+    learning_rate: Annotated[float | None, AddedLater] = Field(default=None, ge=0.001, le=1, allow_inf_nan=False)

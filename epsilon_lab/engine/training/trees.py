@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,8 @@ from epsilon_lab.engine.training.binning import Binning
 from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet
 from epsilon_lab.engine.training.objective import Objective
 from epsilon_lab.engine.training.recipes import Recipe
-from epsilon_lab.engine.training.setting_fields import SettingFields
+from epsilon_lab.engine.training.setting_fields import Growth, SettingFields
 
-TREES = 100
 # A forest gives exact zeros, and a class missing from training has no probability at all.
 LEAST_PROBABILITY = 1e-6
 
@@ -39,11 +39,23 @@ def _varying_columns(inputs: Any) -> Codes:
     return np.flatnonzero((least < most) | ((filled > 0) & (filled < inputs.shape[0])))
 
 
+@dataclass(frozen=True, kw_only=True)
 class Trees(Family):
     """The libraries see only the columns that vary, and the classes that occur, numbered from 0."""
 
+    usual: Growth  # The library's defaults.
+
+    def recipe(self, settings: SettingFields, data: DataCard) -> Recipe:
+        chosen = {name: getattr(settings, name) for name in self.uses}
+        changed = {name: value for name, value in chosen.items() if value not in (None, getattr(self.usual, name))}
+        return super().recipe(settings, data).replace(growth=Growth(**changed) if changed else None)
+
+    def growth(self, changed: Growth | None) -> dict[str, Any]:
+        """Every setting that it uses."""
+        return self.usual.model_dump(include=set(self.uses)) | (changed or Growth()).model_dump(exclude_none=True)
+
     @abstractmethod
-    def grow(self, inputs: Any, codes: Codes, seed: int) -> Parameters:
+    def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
         """`inputs` is sparse if there are categories."""
 
     @abstractmethod
@@ -64,7 +76,7 @@ class Trees(Family):
         if len(seen) == 1 or not len(varying):
             return {**known, "constant": np.log(np.bincount(codes) / len(codes))}
         seed = (int(random.public.integers(2**31)) + recipe.replicate) % 2**31
-        return {**known, **self.grow(inputs[:, varying], codes, seed)}
+        return {**known, **self.grow(inputs[:, varying], codes, seed, recipe.growth)}
 
     def predictor(self, parameters: Parameters, objective: Objective) -> Predictor:
         constant = parameters.get("constant")

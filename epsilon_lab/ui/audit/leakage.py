@@ -16,7 +16,8 @@ from epsilon_lab.ui.text import TERMS, plain
 
 _ROC = (
     "An attacker can be bold or careful. Each curve shows how many members an attack finds for each share of "
-    "non-members that it wrongly flags (its ROC curve). The left side matters most: there it is nearly sure."
+    "non-members that it wrongly flags (its ROC curve). The left side matters most: there it is nearly sure. "
+    "With DP, no attack's curve can rise above the ceiling, except by chance."
 )
 _TABLE = (
     "Precision: the share of flagged records that are members, if members and non-members were equally many; 50% is "
@@ -39,21 +40,21 @@ def show_leakage(leakage: Leakage) -> None:
         figures.show(plot, per_class_rows(leakage.headline.per_class), key="per-class")
 
 
-def attacks_section(leakage: Leakage, ceiling: float | None = None, without_dp: Leakage | None = None) -> None:
+def attacks_section(leakage: Leakage, limit: plots.Limit | None = None, without_dp: Leakage | None = None) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         terms = f"{TERMS['member']} Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
-        st.subheader("Attacks side by side", help=terms + bool(ceiling) * f" Ceiling: {TERMS['ceiling']}", anchor=False)
+        st.subheader("Attacks side by side", help=terms + bool(limit) * f" Ceiling: {TERMS['ceiling']}", anchor=False)
         rows = plots.attacks_rows(leakage)
         if without_dp:
             others = (without_dp.attacks[name].advantage for name in leakage.attacks)
             beside = [figures.interval_cells("Advantage without DP", each) for each in others]
             rows = [{**row, **cells} for row, cells in zip(rows, beside, strict=True)]
-        figures.show(plots.attacks_figure(leakage, ceiling, without_dp), rows, key="attacks")
+        figures.show(plots.attacks_figure(leakage, limit, without_dp), rows, key="attacks")
     with right:
         st.subheader("What a careful attacker finds", help=_ROC, anchor=False)
         if leakage.scored:
-            figures.show(plots.roc_figure(leakage), plots.roc_rows(leakage), key="roc")
+            figures.show(plots.roc_figure(leakage, limit), plots.roc_rows(leakage, limit), key="roc")
         else:
             st.caption("This appears when the first shadow models are trained.")
     st.subheader("The figures", help=_TABLE, anchor=False)

@@ -2,6 +2,7 @@
 
 import math
 from itertools import cycle, pairwise
+from typing import NamedTuple
 
 import plotly.graph_objects as go
 
@@ -10,14 +11,32 @@ from epsilon_lab.engine.attacks.results import AttackResult, Histogram, Leakage
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES
 from epsilon_lab.engine.measures.intervals import wilson
 from epsilon_lab.engine.phrases import NO_DP
+from epsilon_lab.engine.privacy.trade_off import TradeOff
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, Rows, interval_cells
 
-_DASHES = dict(zip(reversed(ATTACKS), cycle(("solid", "dashdot", "longdash", "dot", "dash"))))
+_WITH_CURVES = [name for name, attack in reversed(ATTACKS.items()) if attack.has_curves]
+_DASHES = dict(zip(_WITH_CURVES, cycle(("solid", "dashdot", "longdash", "longdashdot", "dot", "dash"))))
 _HEIGHT = 310
 
 
-def attacks_figure(leakage: Leakage, ceiling: float | None, without_dp: Leakage | None) -> go.Figure:
+class Limit(NamedTuple):
+    """What a guarantee allows an attacker: one that is proven here, or one that is only claimed."""
+
+    ceiling: float
+    curve: TradeOff | None
+    claimed: bool = False
+
+    @property
+    def title(self) -> str:
+        return "Claimed ceiling" if self.claimed else "Ceiling"
+
+    @property
+    def line(self) -> dict[str, object]:
+        return {"color": figures.CEILING, "width": 2, "dash": "dash" if self.claimed else "solid"}
+
+
+def attacks_figure(leakage: Leakage, limit: Limit | None, without_dp: Leakage | None) -> go.Figure:
     plot = figures.figure(ADVANTAGE_TITLE, "", height=_HEIGHT)
     attacks = list(leakage.attacks.values())
     chances = [100 * leakage.headline.chance] * len(attacks)
@@ -51,12 +70,12 @@ def attacks_figure(leakage: Leakage, ceiling: float | None, without_dp: Leakage 
         marker={"size": 9, "color": figures.NEUTRAL, "symbol": "diamond-open"},
         hovertemplate="%{y}: " + WITH_RANGE,
     )
-    if ceiling is not None:
-        line = {"color": figures.CEILING, "width": 2}
-        x = 100 * ceiling
-        plot.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line=line, name="Ceiling", showlegend=True)
+    ceiling = 100 * limit.ceiling if limit else 0
+    if limit:
+        upright = {"x0": ceiling, "x1": ceiling, "y0": 0, "y1": 1, "yref": "paper"}
+        plot.add_shape(type="line", **upright, line=limit.line, name=limit.title, showlegend=True)
     low = min(-max(chances), *(100 * attack.advantage.low for attack in attacks + others))
-    high = max(100 * (ceiling or 0), *chances, *(100 * attack.advantage.high for attack in attacks + others))
+    high = max(ceiling, *chances, *(100 * attack.advantage.high for attack in attacks + others))
     margin = max(high - low, 1) / 20
     return plot.update_xaxes(range=[low - margin, high + margin], showgrid=True).update_yaxes(autorange="reversed")
 
@@ -89,7 +108,7 @@ def attacks_rows(leakage: Leakage) -> Rows:
     ]
 
 
-def roc_figure(leakage: Leakage) -> go.Figure:
+def roc_figure(leakage: Leakage, limit: Limit | None) -> go.Figure:
     plot = figures.figure("Non-members wrongly flagged", "Members found", height=_HEIGHT)
     lowest = math.floor(-math.log10(leakage.non_members))
     rates = [10 ** (lowest * step / 60) for step in range(61)]
@@ -99,6 +118,10 @@ def roc_figure(leakage: Leakage) -> go.Figure:
     luck = [wilson(rate, draws) for rate in rates]
     below, above = [max(end.low, 10**lowest) for end in luck], [end.high for end in luck]
     figures.add_chance_band(plot, rates, below, above)
+    if limit and limit.curve:
+        hover = "No attack finds more than %{y:.2%} at %{x:.2%}<extra></extra>"
+        allowed = list(map(limit.curve.at_most, rates))
+        plot.add_scatter(x=rates, y=allowed, name=limit.title, mode="lines", line=limit.line, hovertemplate=hover)
     quoted = leakage.scored[0]
     for attack in leakage.scored:
         assert attack.roc
@@ -123,9 +146,10 @@ def roc_figure(leakage: Leakage) -> go.Figure:
     return plot.update_yaxes(range=[-math.log10(leakage.non_members), 0.1], **axis)
 
 
-def roc_rows(leakage: Leakage) -> Rows:
+def roc_rows(leakage: Leakage, limit: Limit | None) -> Rows:
     return [
         {"Attack": ATTACKS[attack.name].title, "False positive rate": fpr, "True positive rate": tpr}
+        | ({limit.title: limit.curve.at_most(fpr)} if limit and limit.curve else {})
         for attack in leakage.scored
         if attack.roc
         for fpr, tpr in zip(attack.roc.fpr, attack.roc.tpr, strict=True)
