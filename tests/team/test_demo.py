@@ -35,7 +35,7 @@ DIGITS = Describe(source=CATALOGUE["digits"].source)
 @pytest.fixture(scope="module")
 def computed():
     memory = InMemory()
-    experiment = Experiment(data=memory.compute(DIGITS))
+    experiment = Experiment(data=memory.compute(DIGITS)).vary(model="tabular")  # It compiles nothing.
     for task in estimate_tasks(experiment):
         memory.compute(task)
     return memory, experiment

@@ -10,7 +10,7 @@ from support.server import wait_until
 
 def test_an_attack_resumes_after_a_worker_and_then_the_server_are_killed(tmp_path):
     lab, memory, description = Lab(tmp_path, workers=1), InMemory(), Describe(source=CATALOGUE["digits"].source)
-    experiment = Experiment(data=memory.compute(description))
+    experiment = Experiment(data=memory.compute(description)).vary(model="tabular")  # Its workers start at once.
     for task in (description.source, experiment.calibration):
         lab.put(task, memory.compute(task))
     attack = FullAttack(experiment=experiment, shadows=8, attacks=("loss", "lira"))

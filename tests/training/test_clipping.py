@@ -54,8 +54,9 @@ def slow_sum(network, x, y, units, clip):
 @pytest.mark.parametrize("architecture", [TWO_LAYERS, Architecture((5,), (), 3), Architecture((5,), (256, 7), 3), CNN])
 def test_a_step_equals_a_loop_over_rows(architecture):
     network, (x, y) = random_network(architecture), rows_for(architecture, 8)
+    gradients = [slow_gradient(network, x[[row]], y[[row]]) for row in range(8)]
     for clip in (0.1, 1.5, 1000):
-        expected = slow_sum(network, x, y, np.arange(8)[:, None], clip) / 8
+        expected = sum(clipped(gradient, clip) for gradient in gradients) / 8
         assert stepper(network, x, y, plan(8, 8, clip=clip))() == pytest.approx(expected, abs=1e-6)
 
 

@@ -14,6 +14,7 @@ from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training import pipeline
+from epsilon_lab.engine.training.combinations import factored
 from epsilon_lab.engine.training.edges import bins_of, find_edges
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
 from support.made_up_data import Blobs
@@ -66,6 +67,16 @@ def test_bins_divide_a_column_in_any_unit(centre, spread):
     values = np.random.default_rng(0).normal(centre, spread, 10_000)
     edges, _ = find_edges(values, len(values), Allowance(30, SecureStream(bytes(16))), 1)
     assert np.bincount(bins_of(values, edges)).max() < 2500
+
+
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_columns_taken_together_give_the_same_sums_for_less_work(rows):
+    random, sizes = np.random.default_rng(0), np.array([3, 200, 1, 5, 20, 3, 20])
+    bins = random.integers(sizes, size=(rows, len(sizes))) + np.cumsum(sizes) - sizes
+    product, expected = factored(bins, sizes.sum()), np.eye(sizes.sum())[bins].sum(axis=1)
+    assert np.array_equal(product @ np.eye(sizes.sum()), expected)
+    assert np.array_equal(product.T @ np.arange(rows), expected.T @ np.arange(rows))
+    assert rows == 1 or product.left.nnz + product.right.nnz < 0.6 * bins.size
 
 
 class Odd(Loans):

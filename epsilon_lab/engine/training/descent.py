@@ -54,10 +54,14 @@ def in_parts(
     portions = (1 / rows_each[person]).astype(np.float32)
     loss_weights = (_LOSS_SCALE * class_weights[labels]).astype(np.float32)
     size = max(_VALUES_PER_PART // max(width, 16), 1024)
-    ones = np.ones(min(size, len(labels)) * bins.shape[1], np.float32)
     parts = (slice(start, start + size) for start in range(0, len(labels), size))
     return [
-        Part(Inputs.of(bins[rows], whitened[rows], inputs, ones), labels[rows], loss_weights[rows], portions[rows])
+        Part(
+            Inputs.of(bins[rows], whitened[rows], inputs, for_many_steps=True),
+            labels[rows],
+            loss_weights[rows],
+            portions[rows],
+        )
         for rows in parts
     ]
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from epsilon_lab.engine.arrays import Codes
+from epsilon_lab.engine.training.combinations import Product, factored, one_hot
 
 Matrix = NDArray[Any]  # Of float32.
 
@@ -14,17 +15,13 @@ Matrix = NDArray[Any]  # Of float32.
 class Inputs(NamedTuple):
     """Some rows as a matrix, never written out: a 1 for each of their bins, their whitened numbers, and a 1."""
 
-    bins: sparse.csr_array
+    bins: sparse.csr_array | Product
     dense: Matrix
 
     @classmethod
-    def of(cls, bins: Codes, whitened: Matrix, inputs: int, ones: Matrix | None = None) -> "Inputs":
-        """Parts of a large table can share their `ones`."""
-        rows, columns = bins.shape
-        values = np.ones(bins.size, np.float32) if ones is None else ones[: bins.size]
-        starts = np.arange(rows + 1, dtype=np.int32) * np.int32(columns)
-        dense = np.column_stack([whitened, np.ones(rows, np.float32)])
-        return cls(sparse.csr_array((values, bins.ravel(), starts), (rows, inputs - dense.shape[1])), dense)
+    def of(cls, bins: Codes, whitened: Matrix, inputs: int, *, for_many_steps: bool = False) -> "Inputs":
+        dense = np.column_stack([whitened, np.ones(len(bins), np.float32)])
+        return cls((factored if for_many_steps else one_hot)(bins, inputs - dense.shape[1]), dense)
 
     def times(self, table: Matrix) -> Matrix:
         count = self.bins.shape[1]
