@@ -146,7 +146,10 @@ def cases(bench, folder):
         yield model, task("TrainModel", experiment=Experiment(data=rows, settings=Settings(model=model, train_size=30)))
     for epsilon in (100, None):
         table_model = Experiment(data=rows, settings=Settings(model="tabular", epsilon=epsilon))
-        yield f"table model at {epsilon}", task("TrainModel", experiment=table_model)
+        yield (
+            f"table model {table_model.family.method_version} at {epsilon}",
+            task("TrainModel", experiment=table_model),
+        )
     yield "", task("CanaryAudit", experiment=by_row)
     yield from attack_cases(bench, task, plain)
     for name, experiment in {"rows": plain, "people": by_person}.items():
@@ -212,4 +215,4 @@ def default_recipes(bench):
                 settings = Settings(model=name, recipe=recipe, epsilon=epsilon)
                 experiment = Experiment(data=card.replace(rows=rows, input_shape=shape), settings=settings)
                 recipes += [as_in_key(experiment)[1], as_in_key(experiment.baseline)[1]]
-        yield f"default recipes of {name}", recipes
+        yield f"default recipes of {name} {family.method_version}".removesuffix(" 1"), recipes

@@ -83,7 +83,7 @@ def test_pages_find_on_another_machine_what_was_exported(here, there, experiment
     assert Command(here.store.home).json("export", file)["results"] == 4
     assert Command(there.store.home).json("import", file) == {"imported": 4}
     shown = with_imports(there)
-    assert findings(shown, Experiment(data=shown[DIGITS])) == findings(here, experiment)
+    assert findings(shown, experiment.replace(data=shown[DIGITS])) == findings(here, experiment)
     assert shown.gave_imported and shown.seconds_for(estimate_tasks(experiment)) == 0
     # Commands and workers see none of it, and it is not passed on.
     assert DIGITS not in there and export_results(there).results == 0

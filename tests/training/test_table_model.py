@@ -79,6 +79,17 @@ def test_columns_taken_together_give_the_same_sums_for_less_work(rows):
     assert rows == 1 or product.left.nnz + product.right.nnz < 0.6 * bins.size
 
 
+@pytest.mark.parametrize("others", [0, np.nan])
+def test_bins_reach_values_that_no_single_count_shows(others):
+    """A fifth of the people have a value, spread so that each magnitude's count is at most twice the noise."""
+    random, found = np.random.default_rng(0), []
+    for seed in range(20):
+        values = np.r_[random.lognormal(3, 1.5, 1000), np.full(4000, others)]
+        edges, _ = find_edges(values, 5000, Allowance(200, SecureStream(seed.to_bytes(16))), 1)
+        found.append(np.bincount(bins_of(values[:1000], edges)).max() < 400)
+    assert sum(found) >= 17
+
+
 class Odd(Loans):
     value: float
 

@@ -88,11 +88,13 @@ def learn_binning(data: Dataset, rows: RowNumbers, allowance: Allowance, *, whit
     """`rows` holds one row of each person. How the allowance is divided depends only on the number of columns."""
     numbers, categories = list(_number_columns(data, rows)), list(_category_columns(data, rows))
     whiten = whiten and 0 < len(numbers) <= _MOST_WHITENED
-    # In parts, of which one column's counts take 1.
-    for_edges, for_label, for_whitening = 1.5, 2, 1.5 * len(numbers) * whiten
-    part = 1 / (for_edges * len(numbers) + len(numbers) + len(categories) + for_label + for_whitening)
+    # In parts, of which the counts of one category column take 1.
+    for_edges, for_counts, for_label, for_whitening = 1.5, 0.3, 2, 1.5 * len(numbers) * whiten
+    part = 1 / ((for_edges + for_counts) * len(numbers) + len(categories) + for_label + for_whitening)
 
-    number_bins = [learn_number(values, len(rows), allowance, for_edges * part, part, whiten) for values in numbers]
+    number_bins = [
+        learn_number(values, len(rows), allowance, for_edges * part, for_counts * part, whiten) for values in numbers
+    ]
     category_bins = [learn_category(codes, size, len(rows), allowance, part) for codes, size in categories]
     class_counts = allowance.histogram(data.labels[rows], len(data.classes), share=for_label * part)
     even = np.full(len(data.classes), len(rows) / len(data.classes))

@@ -11,19 +11,15 @@ import numpy as np
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.scaling import FIRST_EDGES, Scale
 from epsilon_lab.engine.privacy.allowance import Allowance
+from epsilon_lab.engine.training.magnitudes import IS_ZERO, believed_counts
 
 _MOST_BINS = 32
 _MOST_ROUNDS = 4
 # As multiples of the noise on a count: the people that make another round worth its share, and those in each bin.
-_PEOPLE_PER_ROUND, _PEOPLE_PER_BIN = 18, 5
+_PEOPLE_PER_ROUND, _PEOPLE_PER_BIN = 15, 4
 _PEOPLE_PER_ROUND_TO_WHITEN = 5  # Whitening needs a column's spread, which one round gives only roughly.
 
-_MIDDLES = (FIRST_EDGES[1:] + FIRST_EDGES[:-1]) / 2
-_IS_ZERO = _MIDDLES == 0
-_ZERO = float(FIRST_EDGES[1:][_IS_ZERO][0])  # Values nearer to 0 than this count as 0.
-# In standard deviations of the noise. An unusual magnitude needs more evidence than an everyday one.
-_EVERYDAY = (np.abs(_MIDDLES) > 1e-3) & (np.abs(_MIDDLES) < 1e6)
-_THRESHOLDS = np.select([_IS_ZERO, _EVERYDAY & (_MIDDLES > 0), _EVERYDAY], [2.0, 2.7, 3.3], 4.3)
+_ZERO = float(FIRST_EDGES[1:][IS_ZERO][0])  # Values nearer to 0 than this count as 0.
 _BESIDE_ZERO = np.array([-1, 1e-3, 1, 32, 1e3, 1e5])
 
 
@@ -62,19 +58,11 @@ def find_edges(
     def noisy_counts(edges: Floats) -> Floats:
         return allowance.histogram(bins_of(present, edges), len(edges) - 1, share=share / rounds)
 
-    found = _magnitudes(noisy_counts(FIRST_EDGES), noise)
+    found = Distribution(FIRST_EDGES, believed_counts(noisy_counts(FIRST_EDGES), noise, people))
     for _ in range(rounds - 1):
         edges = _cut(found, int(np.clip(people / (_PEOPLE_PER_BIN * noise + 1e-9), 4, _MOST_BINS)))
         found = _refined(found, edges, noisy_counts(edges), noise)
     return _cut(found, _MOST_BINS), found
-
-
-def _magnitudes(counts: Floats, noise: float) -> Distribution:
-    """Keep the bins that stand out from the noise, alone or with their neighbours, and at least the likeliest."""
-    with_neighbours = np.convolve(counts, [0.6, 1, 0.6], "same") / np.linalg.norm([0.6, 1, 0.6])
-    kept = (counts > _THRESHOLDS * noise) | ((with_neighbours > (_THRESHOLDS + 0.5) * noise) & (counts > noise / 2))
-    kept[np.argmax(with_neighbours - _THRESHOLDS * noise)] |= not kept.any()
-    return Distribution(FIRST_EDGES, np.where(kept, np.maximum(counts, 1), 0))
 
 
 def _refined(found: Distribution, edges: Floats, counts: Floats, noise: float) -> Distribution:
@@ -92,8 +80,8 @@ def _cut(found: Distribution, bins: int) -> Floats:
     Zero has a bin of its own, since it often means "none".
     """
     magnitude = bins_of(found.points[:-1], FIRST_EDGES)
-    totals = np.bincount(magnitude, found.counts, len(_MIDDLES))
-    weights = found.counts * np.where(_IS_ZERO, 0, (totals + 1e-9) ** -0.5)[magnitude]
+    totals = np.bincount(magnitude, found.counts, len(IS_ZERO))
+    weights = found.counts * np.where(IS_ZERO, 0, (totals + 1e-9) ** -0.5)[magnitude]
     levels = np.linspace(1e-9, 1 - 1e-9, bins + 1)
     edges = Distribution(found.points, weights).quantiles(levels) if weights.any() else _BESIDE_ZERO
-    return np.unique(np.r_[edges, _ZERO * np.array([-2, -1, 1, 2])] if totals[_IS_ZERO].any() else edges)
+    return np.unique(np.r_[edges, _ZERO * np.array([-2, -1, 1, 2])] if totals[IS_ZERO].any() else edges)

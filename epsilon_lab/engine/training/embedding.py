@@ -15,7 +15,7 @@ from epsilon_lab.engine.training.binning import Binning, NumberBins, scaled
 _SMOOTH_RATE, _ROUGH_RATE = 6.0, 3.0
 _ROUGH, _LINEAR, _ZERO = 0.25, 0.4, 0.3
 _LEAST_VARIANCE = 0.05
-_BIAS = 0.3
+_BIAS = 0.15
 _WHITENED_SHARE = 0.85  # Of a numeric column's weight, where numbers are whitened too.
 _LEAST_IMPORTANCE, _IMPORTANCE_POWER = 0.25, 0.9
 

@@ -54,6 +54,8 @@ class Family(ABC):
     statistics: str = "Scaling, centring and class counts, where used,"  # What it reads before its steps.
 
     trainer: ClassVar[Literal["network", "table"] | None] = None  # Which of our loops fits it, if any.
+    # Raise it when the same recipe gives another model. Only this family's results then count as earlier ones.
+    method_version: ClassVar[int] = 1
 
     @property
     def private(self) -> bool:
@@ -89,7 +91,8 @@ class Family(ABC):
 
     def key_fields(self, settings: SettingFields, data: DataCard) -> dict[str, Any]:
         """What stands for the settings in the keys of results."""
-        return self.recipe(settings, data).model_dump(mode="json", exclude={"name"})
+        recipe = self.recipe(settings, data).model_dump(mode="json", exclude={"name"})
+        return recipe | {"method": self.method_version} if self.method_version > 1 else recipe
 
     def mechanism(self, recipe: Recipe) -> Schedule:
         """The Gaussian releases that `fit` makes, for the accountant. By default one, of a sum over everyone."""

@@ -30,7 +30,7 @@ _BINS_PER_COLUMN = 60  # Roughly, for estimates.
 
 @dataclass(frozen=True, kw_only=True)
 class Tabular(Family):
-    trainer = "table"
+    trainer, method_version = "table", 2
 
     def recipe(self, settings: SettingFields, data: DataCard) -> Recipe:
         if len(data.input_shape) != 1:
@@ -42,6 +42,8 @@ class Tabular(Family):
         if not many:
             l2 = max(l2, 2 / common.train_size)  # Above an epsilon of about 2, chance alone calls for more.
         distance = (0.3 if many else 0.24 if privacy else 1) / l2
+        if many and privacy:
+            l2 /= 2  # Here stopping early does more of that work.
         fastest = 14 if many else 10 if privacy else 6  # Longer steps would overshoot.
         steps = int(min(max(distance / fastest, _FEWEST_STEPS), _MOST_STEPS))
         clip = privacy.clip if privacy else 1  # Dividing by it keeps that control from acting as a learning rate.
@@ -60,9 +62,9 @@ class Tabular(Family):
         return Schedule(people=recipe.train_size, batch_size=recipe.train_size, steps=recipe.epochs)
 
     def statistics_share(self, recipe: Recipe, data: DataCard) -> float:
-        """Bins need about the same accuracy at any epsilon, so they take more of a small one."""
-        share = (0.14 if len(data.classes) > 2 else 0.09) * _signal(recipe) ** -0.4
-        return _rounded(min(max(share, 0.02), 0.35))
+        """Bins need about the same accuracy at any epsilon, so they take more of a small one, up to a point."""
+        usual = 0.15 if len(data.classes) > 2 else 0.1
+        return _rounded(max(usual * min(_signal(recipe) ** -0.4, 1.3), 0.02))
 
     def learn_encoder(
         self, recipe: Recipe, data: Dataset, rows: RowNumbers, noise_multiplier: float, stream: SecureStream
