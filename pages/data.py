@@ -15,17 +15,7 @@ VIEWS = {"table": "A table", "predictions": "Only predictions", "stored": "Store
 
 def draw(lab: Lab) -> None:
     top = st.container()
-    view = choices.one_of("bring", list(VIEWS), "table", title="The view")
-    shown = choices.bound("bring", view)
-    st.segmented_control(
-        "What do you have?",
-        list(VIEWS),
-        default=shown.pop("value"),
-        format_func=VIEWS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        **shown,
-    )
+    view = choices.view("bring", "What do you have?", VIEWS)
     sentences = {"table": table_view, "predictions": predictions_view, "stored": stored_view}[view](lab)
     with top:
         answer(*sentences)

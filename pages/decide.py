@@ -6,11 +6,12 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import headline
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.report.building import Brief
+from epsilon_lab.engine.report.brief import Brief
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.decide import sections
 from epsilon_lab.ui.decide.pins import pins_section
-from epsilon_lab.ui.decide.report import report_section
+from epsilon_lab.ui.decide.report import report_section, report_without_limits
+from epsilon_lab.ui.decide.training import training_section
 from epsilon_lab.ui.group_choice import group_choice
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import run_page
@@ -24,21 +25,30 @@ def draw(lab: Lab) -> None:
     asking, showing = st.columns([5, 7], gap="large")
     with asking:
         limits = sections.limit_controls()
-        groups = group_choice("groups", "Groups that must each meet the leakage limit", experiment.data.groupings)
+        number, columns = st.columns([2, 3])
+        with number:
+            limits = limits.replace(models=sections.models_control())
+        with columns:
+            groups = group_choice("groups", "Groups to check one by one", experiment.data.groupings)
         search = Recommend.of(experiment, limits, groups=groups)
         follow(lab, [search], "Searching", key="search", button="Find my ε", start="on click")
         accept = sections.accepted(search)
         if found := lab.get(search):
             found = found.accepting(accept)
-            sections.result_section(lab, search, found)
     with top.container():
         answer(headline(found) if found else sections.waiting_sentence(lab, search), setting(search.experiment))
     with showing:
         sections.search_section(lab, search, found)
+    if found:
+        sections.result_section(lab, search, found)
+    else:
+        report_without_limits(lab, experiment, groups, limits.models)
     report = found and report_section(lab, Brief(search.experiment, limits, groups=groups, accept=accept))
     if report and report.decision.in_doubt:
         with top.container():
             answer(report.decision.headline, setting(search.experiment))
+    elif found and found.settings:
+        training_section(lab, search.experiment.replace(settings=found.settings), found.evidence.budget, limits)
     pins_section(lab, search.experiment)
 
 

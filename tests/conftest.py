@@ -1,5 +1,7 @@
+import gc
 import os
 
+gc.set_threshold(50_000)  # Imports make many objects and little garbage.
 # Tests run two at a time, one on each core.
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", TF_ENABLE_ONEDNN_OPTS="0")

@@ -18,7 +18,7 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, across_epsilon, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.report.building import Brief
+from epsilon_lab.engine.report.brief import Brief
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier

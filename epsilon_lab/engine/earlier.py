@@ -29,6 +29,7 @@ FINDINGS = {
     "Attack": "Attack",
     "CanaryAudit": "Canary audit",
     "GroupBreakdown": "Leakage by group",
+    "AccuracyByGroup": "Accuracy by group",
     "ExposedRecords": "Most exposed records",
     "ComparePooling": "Pooling",
     "Study": "Study",

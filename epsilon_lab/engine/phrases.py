@@ -65,6 +65,12 @@ def percent_range(share: "Interval | None") -> str:
     return NOT_MEASURABLE if share is None else f"{share.value:.1%} ({share.low:.1%} to {share.high:.1%})"
 
 
+def percent_at_most(risk: float, places: int | None = None) -> str:
+    """Rounded up, so that it is still a bound."""
+    places = (3 if risk < 0.03 else 1) if places is None else places
+    return f"{math.ceil(100 * risk * 10**places - 1e-9) / 10**places:g}%"
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"

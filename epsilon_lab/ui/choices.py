@@ -1,7 +1,7 @@
 """What the user has chosen. It follows them from page to page and stands in the address, so a view can be shared."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -86,6 +86,22 @@ def either(name: str, title: str, options: Sequence[str], default: str, help: st
     """Radio buttons for a choice among a few words."""
     chosen = one_of(name, options, default, title=f"The {title.lower()}")
     st.radio(title, options, format_func=str.capitalize, horizontal=True, help=help, **bound(name, chosen, options))
+    return chosen
+
+
+def view(name: str, title: str, views: Mapping[str, str]) -> str:
+    """Buttons for the parts of a page, of which the first is the usual one."""
+    chosen = one_of(name, list(views), next(iter(views)), title="The view")
+    shown = bound(name, chosen)
+    st.segmented_control(
+        title,
+        list(views),
+        default=shown.pop("value"),
+        format_func=views.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **shown,
+    )
     return chosen
 
 

@@ -21,6 +21,7 @@ PAGES = {
     "Explore": "app.py",
     "Audit": "pages/audit.py",
     "Decide": "pages/decide.py",
+    "Models": "pages/models.py",
     "Pooling": "pages/pooling.py",
     "Studies": "pages/studies.py",
 }

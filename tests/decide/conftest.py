@@ -1,8 +1,11 @@
 import csv
+import json
 
 import numpy as np
+import openpyxl
 import pytest
 
+from epsilon_lab.engine.cli.main import app
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.tables.uploads import store_file
@@ -24,6 +27,31 @@ def spreadsheet(tmp_path_factory):
             dose = f"{random.normal(3 * ill):.3f}".replace(".", ",")
             rows.writerow([f"secret-{visit // 2}", outcome, dose, random.integers(3), f"secret-{visit % 7}"])
     return path
+
+
+@pytest.fixture(scope="session")
+def workbook(spreadsheet):
+    """The same visits, under a title."""
+    book = openpyxl.Workbook()
+    book.active.append(["Visits in 2026"])
+    with spreadsheet.open(newline="") as file:
+        for number, (patient, outcome, dose, *others) in enumerate(csv.reader(file, delimiter=";")):
+            book.active.append([patient, float(dose.replace(",", ".")) if number else dose, others[0], outcome])
+            book.active.cell(number + 2, 4).data_type = "s"
+    book.save(path := spreadsheet.with_suffix(".xlsx"))
+    return path
+
+
+@pytest.fixture
+def call(server, monkeypatch, capsys):
+    """A command's JSON, from this process: starting a new one costs more than the command."""
+    monkeypatch.setenv("EPSILON_LAB_HOME", str(server.home))
+
+    def invoke(*arguments):
+        app([*map(str, arguments), "--json"], standalone_mode=False)
+        return json.loads(capsys.readouterr().out)
+
+    return invoke
 
 
 @pytest.fixture

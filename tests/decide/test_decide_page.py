@@ -1,15 +1,25 @@
+import contextlib
+import hashlib
 import json
+import re
 import shlex
 
+import pandas as pd
 from playwright.sync_api import expect
+from sklearn.metrics import roc_auc_score
 
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.report.approval import LONGEST
+from epsilon_lab.engine.report.content import Report
+from epsilon_lab.engine.report.rendering import to_html
+from epsilon_lab.engine.shipping.onnx_file import to_onnx
 from support.scripted_search import Script
 
 PURPOSE = "Triage <script>document.title='ran'</script> ![](http://127.0.0.1:1/x)\nSecond line"
+PRINTED_WIDTH, PRINTED_HEIGHT = 665, 994  # A4 within its margins, in CSS pixels.
 
 
 def download(page, name, folder):
@@ -19,49 +29,78 @@ def download(page, name, folder):
     return path
 
 
-def test_from_a_spreadsheet_and_limits_to_an_opened_report(page, command, spreadsheet, tmp_path, monkeypatch):
-    # The page proposes the answers last given for a file. Giving them here keeps other tests from deciding the label.
-    answers = ("--label", "<u>the outcome", "--person", "patient", "--drop=-note", "--type", "ward=category")
-    command.json("estimate", spreadsheet, *answers, "--model", "linear", "--epochs", 4)
+def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, workbook, spreadsheet, tmp_path, call):
     page.goto("/data")
-    page.locator("input[type=file]").set_input_files(spreadsheet)
+    page.locator("input[type=file]").set_input_files(workbook)
     page.get_by_role("button", name="Save and decide").click()
-    expect(page.get_by_text("Set your limits")).to_be_visible()
-    # Only to keep the test short.
-    page.goto(f"{page.url}&model=linear&epochs=4")
+    page.get_by_role("radio", name="Light").click()
+    expect(page.get_by_text("at most 45 of")).to_be_visible()
     for title, value, echo in (("Most leakage", "30", "at most 50 of"), ("Least accuracy", "70", "at least 70%")):
         page.get_by_role("spinbutton", name=title).fill(value)
         page.keyboard.press("Enter")
         expect(page.get_by_text(echo)).to_be_visible()
+    page.get_by_role("spinbutton", name="Models to be trained").fill("2")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("models=2"))
     page.get_by_role("button", name="Find my ε").click()
     answer = page.locator(".answer")
-    expect(answer).to_contain_text("the one on leakage is proven")
+    expect(answer).to_contain_text("the one on leakage is proven for all 2 models together")
     headline = answer.inner_text()
 
+    page.get_by_role("button", name="Train the model").click()
+    model, again = (download(page, "Download the model", tmp_path).read_bytes() for _ in range(2))
+    assert model == again and download(page, "As ONNX", tmp_path).read_bytes() == to_onnx(model)
+    expect(page.get_by_text("Model 2 of 2 learns from 800 people")).to_be_visible()
+
     page.get_by_label("What is the model for?").fill(PURPOSE)
+    page.get_by_label("Who gets the model?").fill("<u>The wards")
     page.get_by_label("Who reviews it?").fill("<i>Privacy office")
     page.get_by_role("button", name="Create the report").click()
     html, fields = download(page, "Download the report", tmp_path), download(page, "The same as JSON", tmp_path)
     report = json.loads(fields.read_text())
-    epsilon = f"{report['decision']['epsilon']:g}"
-    assert report["decision"]["limits"] == {"max_advantage": 0.3, "min_utility": 0.7, "on": "kept"}
+    epsilon, sha256 = f"{report['decision']['epsilon']:g}", hashlib.sha256(model).hexdigest()
+    assert report["decision"]["limits"] == {"max_advantage": 0.3, "min_utility": 0.7, "on": "kept", "models": 2}
     assert (report["purpose"], report["decision"]["headline"]) == (PURPOSE, headline)
+    assert report["guarantee"]["budget"]["advantage_ceiling"] < report["guarantee"]["together"]["ceiling"] <= 0.3
 
     opened, requests = page.context.new_page(), []
     opened.on("request", lambda request: requests.append(request.url))
     opened.goto(html.as_uri())
     expect(opened.locator(".headline")).to_have_text(headline)
-    expect(opened.locator("h1")).to_have_text(spreadsheet.name)
-    assert opened.locator(".typed").all_inner_texts() == [PURPOSE, "<i>Privacy office"]
-    assert opened.locator(".command").text_content() == report["command"]
+    expect(opened.locator("h1")).to_have_text(workbook.name)
+    assert all(
+        text in opened.locator(".first").inner_text() for text in (sha256, "<i>Privacy office", "up to 2 models")
+    )
+    assert opened.locator(".typed").all_inner_texts() == [PURPOSE, "<u>The wards"]
+    assert opened.locator(".command").first.text_content() == report["command"]
     assert opened.locator(".tried tbody tr").count() == len(report["tried"])
     assert (opened.locator("script, img, u").count(), requests) == (0, [html.as_uri()])
+    longest = {name: "Word " * (most // 5) for name, most in LONGEST.items()}
+    about = report["data"]["about"] | {"inputs": [f"A long name of column {number}" for number in range(99)]}
+    opened.set_content(to_html(Report(**report | longest | {"data": report["data"] | {"about": about}})).decode())
+    opened.emulate_media(media="print")
+    opened.set_viewport_size({"width": PRINTED_WIDTH, "height": PRINTED_HEIGHT})
+    assert opened.locator(".lines").bounding_box()["y"] + 20 < PRINTED_HEIGHT
     opened.close()
-    monkeypatch.chdir(spreadsheet.parent)
-    again = command.json(*shlex.split(report["command"])[1:])
-    for part in ("data", "decision", "guarantee", "leakage"):
+    with contextlib.chdir(workbook.parent):
+        again = call(*shlex.split(report["command"])[1:])
+    for part in ("data", "decision", "guarantee", "leakage", "approval"):
         assert again[part] == report[part]
 
+    decide = page.url
+    page.get_by_role("button", name="Score new rows").click()
+    page.locator("input[type=file]").set_input_files(spreadsheet)
+    expect(answer).to_contain_text("Scored 1,600 rows")
+    predictions = pd.read_csv(download(page, "Download the predictions", tmp_path))
+    outcomes = pd.read_csv(spreadsheet, sep=";")["<u>the outcome"]
+    assert list(predictions) == ["row", "prob_<img src=x>", "prob_=1+1"]
+    assert roc_auc_score(outcomes == "=1+1", predictions["prob_=1+1"]) > 0.8
+    page.get_by_role("radio", name="Ledger").click()
+    expect(page.get_by_role("cell", name=sha256[:12])).to_be_visible()
+    [own] = [each for each in call("ledger")["people"][0]["entries"] if each["table"] == workbook.name]
+    assert (own["id"], own["epsilon"], own["unit"]) == (sha256, float(epsilon), "person")
+
+    page.goto(decide)
     page.get_by_role("button", name="Pin this run").click()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")
     page.get_by_role("button", name=f"Use ε = {epsilon} on the other pages").click()

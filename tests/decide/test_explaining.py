@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from epsilon_lab.engine.decision.words import at_least
-from epsilon_lab.engine.report.words import rounded_up, worst_risk
+from epsilon_lab.engine.phrases import percent_at_most
+from epsilon_lab.engine.privacy.trade_off import worst_risk
 from epsilon_lab.ui.explain.survey import ONE_COIN, TWO_COINS
 
 
@@ -29,7 +30,7 @@ def test_the_worst_risk_is_the_largest_that_the_guarantee_allows(risk, epsilon):
 
 @given(st.floats(0, 1))
 def test_bounds_are_rounded_to_the_safe_side(share):
-    assert float(at_least(share)[:-1]) - 1e-9 <= 100 * share <= float(rounded_up(share)[:-1]) + 1e-9
+    assert float(at_least(share)[:-1]) - 1e-9 <= 100 * share <= float(percent_at_most(share)[:-1]) + 1e-9
 
 
 @pytest.mark.parametrize("coins", [ONE_COIN, TWO_COINS])

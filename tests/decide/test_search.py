@@ -41,6 +41,17 @@ def test_a_users_table_is_decided_for_everyone_and_measured_on_as_many_as_can_be
     assert script.search(1, 0.9, data=own, train_size=10_000).epsilon == script.search(1, 0.9, 100_000).epsilon == 0.7
 
 
+def test_the_leakage_limit_is_for_all_the_models_together_and_only_proof_counts():
+    script = Script()
+    assert (script.search(0.1, 0.9, models=2).epsilon, "all 2 models together" in script.reason) == (0.7, True)
+    found = script.search(0.1, 0.9, models=12, accept="observed")
+    assert (found.outcome, found.epsilon, found.most_models, script.attacks) == ("too many", None, 2, [])
+    assert "12 models together could leak 23.9 points" in script.reason and "proven for 2 models" in script.reason
+    assert found.largest_proven.epsilon == 0.2
+    assert script.search(0.1, found.proven_kept, models=12).outcome == "proven"
+    assert script.search(0.239, 0.9, models=12).outcome == "proven"
+
+
 def test_the_limit_can_be_on_accuracy_itself():
     script = Script()
     assert script.search(1, 0.84, on="accuracy").epsilon == 1

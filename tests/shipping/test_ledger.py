@@ -51,7 +51,7 @@ def test_the_cap_is_for_each_set_of_people(home, run):
     assert left[1] == 0 and 0.7 < left[0.6] < 0.8
     train(left[0.6], first=60)
     run("ledger --cap none --cap-advantage 0.12")
-    with pytest.raises(OverBudgetError, match=r"ceiling of 12\.0 points"):
+    with pytest.raises(OverBudgetError, match="cap of 12 points"):
         train(1, first=0)
     assert len(Book(home).read().entries) == 3
 

@@ -156,6 +156,7 @@ def cases(bench, folder):
         yield name, task("MeasureUtility", experiment=experiment)
         yield name, task("QuickAttack", experiment=experiment)
         yield name, task("FullAttack", experiment=experiment, shadows=4)
+    yield "", task("AccuracyByGroup", experiment=by_row)
     yield "", task("TuneTrees", experiment=plain)
     yield "", task("GroupBreakdown", experiment=plain, shadows=4, column="side")
     yield "", task("ExposedRecords", experiment=plain, shadows=4)
@@ -201,7 +202,8 @@ def _files(bench, folder, task):
     np.savez(images, images=np.arange(40 * 16 * 16).reshape(40, 16, 16) % 251 / 250, labels=np.arange(40) % 2)
     # Its stamp differs from one machine to the next.
     with mock.patch("epsilon_lab.engine.catalogue.local.stamp", return_value="0"):
-        yield "", task("ImageFile", path=str(images), version="0")
+        yield "", (file := task("ImageFile", path=str(images), version="0"))
+        yield "", task("CosineComponents", source=file)
 
 
 def default_recipes(bench):

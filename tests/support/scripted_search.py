@@ -12,6 +12,7 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import reason
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.privacy.calibration import Calibrate
+from epsilon_lab.engine.privacy.composition import Compose, Total
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.training.experiment import Experiment
@@ -49,6 +50,9 @@ class Script(InMemory):
             ceiling = 2 * NormalDist().cdf(task.epsilon / 8) - 1
             fields = {"noise_multiplier": 5 / task.epsilon, "epsilon_spent": task.epsilon, "advantage_ceiling": ceiling}
             return Budget(schedule=task.schedule, delta=task.delta, **fields)
+        if isinstance(task, Compose):
+            epsilon = task.budget.epsilon_spent * task.times**0.5
+            return Total(epsilon=epsilon, delta=task.budget.delta, ceiling=2 * NormalDist().cdf(epsilon / 8) - 1)
         if isinstance(task, FullAttack):
             return leakage(self.advantage)
         if isinstance(task, GroupBreakdown):
@@ -68,9 +72,18 @@ class Script(InMemory):
         )
 
     def search(
-        self, max_advantage, min_utility, rows=20_000, groups=(), accept="proven", data=None, on="kept", **settings
+        self,
+        max_advantage,
+        min_utility,
+        rows=20_000,
+        groups=(),
+        accept="proven",
+        data=None,
+        on="kept",
+        models=1,
+        **settings,
     ):
-        limits = Limits(max_advantage=max_advantage, min_utility=min_utility, on=on)
+        limits = Limits(max_advantage=max_advantage, min_utility=min_utility, on=on, models=models)
         self.task = Recommend.of(
             Experiment(data=data or card(rows), settings=Settings(**settings)), limits, groups=groups
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -48,6 +49,9 @@ class LimitOptions:
     ] = None
     min_auc: Annotated[float | None, Option(help="In its place, the least AUC, such as 0.85.")] = None
     min_accuracy: Annotated[float | None, Option(help="In its place, the least accuracy.")] = None
+    models: Annotated[
+        int, Option(min=1, max=1000, help="How many models will be trained on these people. The limit is for all.")
+    ] = 1
 
     def limits(self, options: ExperimentOptions) -> "Limits":
         from epsilon_lab.engine.decision.results import Limits
@@ -55,7 +59,7 @@ class LimitOptions:
         if options.training.epsilon:
             raise InputError("With limits the search chooses epsilon: leave out --epsilon.")
         for name, value in vars(self).items():
-            if value is not None and not 0 <= value <= 1:
+            if name != "models" and value is not None and not 0 <= value <= 1:
                 option = f"--{name.replace('_', '-')}"
                 raise InputError(f"{option} cannot be {value:g}: it is a fraction from 0 to 1, so 5% is 0.05.")
         least = {"kept": self.min_utility, "auc": self.min_auc, "accuracy": self.min_accuracy}
@@ -65,7 +69,9 @@ class LimitOptions:
             raise InputError(f"{missing} is missing: a search needs a limit on leakage and one on accuracy.")
         if len(given) > 1:
             raise InputError("Give only one of --min-utility, --min-auc and --min-accuracy.")
-        return Limits.from_user(max_advantage=self.max_advantage, min_utility=least[given[0]], on=given[0])
+        return Limits.from_user(
+            max_advantage=self.max_advantage, min_utility=least[given[0]], on=given[0], models=self.models
+        )
 
 
 @commands.command()
@@ -82,13 +88,23 @@ def recommend(
     """Find the smallest epsilon that meets a limit on leakage and one on accuracy."""
     from epsilon_lab.engine.decision.search import Recommend
     from epsilon_lab.engine.decision.words import reason
+    from epsilon_lab.engine.report.command import train_command
+    from epsilon_lab.engine.shipping.account import Account, account_tasks
 
     limits = wanted.limits(options)
     with open_lab(workers, options.warm_up()) as lab:
         search = Recommend.of(options.experiment(lab, deciding=True), limits, shadows, group or ())
         found = compute(lab, search, "Searching").accepting(accept)
-    fields = {"epsilon": found.epsilon, "reason": reason(found, search.experiment), **dict(found)}
-    emit(as_json, fields | data_fields(search.experiment), _summary(search, found))
+        cautions, next_step = [], None
+        if found.settings:
+            chosen = search.experiment.replace(settings=found.settings)
+            wait(lab, account_tasks(lab, chosen), "Checking the ledger", quick=True)
+            cautions = Account.of(lab, chosen, found.evidence.budget).cautions(limits.models, limits.max_advantage)
+            next_step = train_command(lab, chosen)
+    said = " ".join([reason(found, search.experiment), *cautions])
+    fields = {"epsilon": found.epsilon, "reason": said, **dict(found), "cautions": cautions, "train_command": next_step}
+    next_steps = [*cautions, f"To train it: {next_step}"] if next_step else []
+    emit(as_json, fields | data_fields(search.experiment), _summary(search, found, next_steps))
 
 
 @commands.command()
@@ -99,6 +115,8 @@ def report(
     out: Annotated[Path, Option(metavar="FILE", help="Where to write it: as JSON if it ends in .json, else HTML.")],
     purpose: Annotated[str, Option(help="What the model is for.")] = "",
     reviewer: Annotated[str, Option(help="Who signs the report.")] = "",
+    recipients: Annotated[str, Option(help="Who gets the model.")] = "",
+    review_by: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Default: in a year.")] = None,
     accept: Accept = "proven",
     group: Groups = None,
     shadows: Shadows = 20,
@@ -106,15 +124,21 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write a report to sign: on the recommended epsilon if limits are given, and otherwise on --epsilon."""
-    from epsilon_lab.engine.report.building import Brief, build_report
-    from epsilon_lab.engine.report.content import SignOff
+    from epsilon_lab.engine.report.approval import SignOff
+    from epsilon_lab.engine.report.brief import Brief
+    from epsilon_lab.engine.report.building import build_report
     from epsilon_lab.engine.report.rendering import to_html, to_json
 
-    limits = wanted.limits(options) if wanted != LimitOptions() else None
-    sign_off, out = SignOff.typed(purpose, reviewer), out.expanduser()
+    limits = wanted.limits(options) if wanted != LimitOptions(models=wanted.models) else None
+    sign_off = SignOff.typed(
+        review_by.date() if review_by else None, purpose=purpose, reviewer=reviewer, recipients=recipients
+    )
+    out = out.expanduser()
     check_destination(out, Path(options.rows.data).expanduser())
     with open_lab(workers, options.warm_up()) as lab:
-        brief = Brief(options.experiment(lab, deciding=True), limits, shadows, tuple(group or ()), accept)
+        brief = Brief(
+            options.experiment(lab, deciding=True), limits, shadows, tuple(group or ()), accept, wanted.models
+        )
         if brief.search:
             wait(lab, [brief.search], "Searching")
         wait(lab, brief.tasks(lab), "Attacking")
@@ -131,7 +155,7 @@ def _how_to_accept(outcome: str | None) -> list[str]:
     return ["To take it without proof, add --accept observed."] if outcome == "unproven" else []
 
 
-def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
+def _summary(search: "Recommend", found: "Recommendation", next_steps: list[str]) -> Iterator[str]:
     from epsilon_lab.engine.decision import words
     from epsilon_lab.engine.decision.runs import differences
     from epsilon_lab.engine.explore.verdict import setting
@@ -139,7 +163,7 @@ def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
     start = search.experiment
     yield from (words.headline(found), *words.grounds(found), *words.changes(found, start))
     yield from (f"- {remedy}" for remedy in words.remedies(found, start))
-    yield from _how_to_accept(found.outcome)
+    yield from (*_how_to_accept(found.outcome), *next_steps)
     yield from ("", setting(start), *start.data.about.notes, "")
     yield from table(
         ("Epsilon", "Role", words.FIGURE_TITLES[found.limits.on], "Ceiling", "Advantage, points", "Other changes"),
@@ -148,7 +172,7 @@ def _summary(search: "Recommend", found: "Recommendation") -> Iterator[str]:
                 f"{trial.epsilon:g}",
                 words.STAGE_TITLES[trial.stage],
                 percent_range(trial.figure),
-                ceiling_points(trial.budget.advantage_ceiling),
+                ceiling_points(trial.ceiling),
                 points_range(trial.advantage) if trial.advantage else "-",
                 ", ".join(differences(search.experiment_of(trial), start)),
             )

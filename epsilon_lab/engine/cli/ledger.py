@@ -97,7 +97,7 @@ def _named(book: "Book", name: str) -> "Entry":
 
 
 def _kept(lab: "Lab", entry: "Entry") -> bytes:
-    from epsilon_lab.engine.shipping.training import kept_file
+    from epsilon_lab.engine.shipping.kept import kept_file
 
     if entry.kind != "model" or (content := lab.get(kept_file(entry))) is None:
         raise InputError("No model's file is kept for this entry. It was deleted, or was not trained by this store.")

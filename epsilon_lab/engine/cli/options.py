@@ -144,9 +144,13 @@ class ExperimentOptions:
     def experiment(self, lab: "Lab", *, deciding: bool = False) -> "Experiment":
         from epsilon_lab.engine.attacks.details import with_sensitive
         from epsilon_lab.engine.data.dataset import Describe
+        from epsilon_lab.engine.data.features import shippable
         from epsilon_lab.engine.training.experiment import Experiment
 
         self.training.settings()  # Refuses a bad option before a large file is read.
         settings, source = self.training.for_data(lab, self.rows, deciding=deciding)
-        card = compute(lab, Describe(source=settings.family.source(source)), "Preparing the data", quick=True)
+        source = settings.family.source(source)
+        card = compute(
+            lab, Describe(source=shippable(source) if deciding else source), "Preparing the data", quick=True
+        )
         return Experiment(data=with_sensitive(card, self.sensitive or ()), settings=settings)

@@ -1,13 +1,15 @@
-"""Features of images, extracted once: principal components, or the output of a frozen MobileNet."""
+"""Features of images, extracted once: principal or cosine components, or the output of a frozen MobileNet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import DataCard, Dataset, Describe
+from epsilon_lab.engine.data.images import Cifar
 from epsilon_lab.engine.data.mobilenet import Weights
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
@@ -19,6 +21,7 @@ MOST_REFERENCE_IMAGES = 10_000
 PART_ROWS = 2500
 BATCH_ROWS = 32  # Larger batches fall out of the processor's cache and are slower.
 _FRAME = 0.1  # Of an image's side.
+_COLOUR_PENALTY = np.array([1, 6, 12])  # Brightness, red against blue, and green against both.
 
 
 class FromImages(DerivedTask[Dataset]):
@@ -42,36 +45,80 @@ class PrincipalComponents(FromImages):
     width = COMPONENTS
 
     def run(self, results: Results) -> Dataset:
-        from sklearn.decomposition import PCA
-
         data = _images(results, self.source, "pca-mlp")
-        pixels = data.features.reshape(len(data.labels), -1)
-        order = np.random.default_rng(0).permutation(len(pixels))
-        aside, kept = np.split(order, [min(len(pixels) // 6, MOST_REFERENCE_IMAGES)])
-        if len(aside) <= COMPONENTS:
-            raise InputError(
-                f"The pca-mlp model needs at least {6 * (COMPONENTS + 1)} images, since a sixth of them are set aside "
-                f"to fit {COMPONENTS} components. Choose mobilenet or cnn for these {len(pixels)}."
-            )
-        kept.sort()
-        pca = PCA(COMPONENTS, svd_solver="randomized", random_state=0, copy=False).fit(pixels[aside] / np.float32(255))
-        blocks = []
-        for start in range(0, len(kept), PART_ROWS):
-            report_progress(0.7 + 0.3 * start / len(kept))
-            blocks.append(pca.transform(pixels[kept[start : start + PART_ROWS]] / np.float32(255)))
+        mean, axes, kept = principal_axes(data.features)
         encoding = (
-            f"The first {COMPONENTS} principal components were fitted on {len(aside):,} images that no model trains "
-            "on. They stand in for public data, and epsilon does not cover them."
+            f"The first {COMPONENTS} principal components were fitted on {len(data.labels) - len(kept):,} images that "
+            "no model trains on. They stand in for public data, and epsilon does not cover them."
         )
         return data.replace(
             about=data.about.replace(encoding=encoding),
             labels=data.labels[kept],
-            features=np.concatenate(blocks),
+            features=projected(data.features, mean, axes)[kept],
             origin=data.origin or data.fingerprint(),
         )
 
     def seconds(self) -> float:
         return 5.0
+
+
+def principal_axes(images: NDArray[np.uint8]) -> tuple[Floats, Floats, Codes]:
+    """The mean and the axes of the images that are set aside, and the numbers of the others."""
+    from sklearn.decomposition import PCA
+
+    order = np.random.default_rng(0).permutation(len(images))
+    aside, kept = np.split(order, [min(len(images) // 6, MOST_REFERENCE_IMAGES)])
+    if len(aside) <= COMPONENTS:
+        raise InputError(
+            f"The pca-mlp model needs at least {6 * (COMPONENTS + 1)} images, since a sixth of them are set aside "
+            f"to fit {COMPONENTS} components. Choose mobilenet or cnn for these {len(images)}."
+        )
+    pixels = images[aside].reshape(len(aside), -1) / np.float32(255)
+    pca = PCA(COMPONENTS, svd_solver="randomized", random_state=0, copy=False).fit(pixels)
+    return pca.mean_, pca.components_, np.sort(kept)
+
+
+def projected(images: NDArray[np.uint8], mean: Floats, axes: Floats) -> Floats:
+    return _in_parts(images, PART_ROWS, lambda part: (part.reshape(len(part), -1) / np.float32(255) - mean) @ axes.T)
+
+
+class CosineComponents(FromImages):
+    """Stands in for principal components where a model is to leave. Those of photographs are much like these."""
+
+    width = COMPONENTS
+
+    def run(self, results: Results) -> Dataset:
+        data = _images(results, self.source, "pca-mlp")
+        encoding = f"Each image becomes {COMPONENTS} fixed cosine components, so nothing is fitted on the images."
+        about, origin = data.about.replace(encoding=encoding), data.origin or data.fingerprint()
+        return data.replace(about=about, features=cosines(data.features), origin=origin)
+
+
+def cosines(images: NDArray[np.uint8]) -> Floats:
+    """The slowest waves of brightness, and fewer of colour."""
+    from scipy.fft import dctn
+
+    down, across, colour = np.indices(images.shape[1:]).reshape(3, -1)
+    slowest = np.argsort((1 + down**2 + across**2) * _COLOUR_PENALTY[colour], kind="stable")[:COMPONENTS]
+
+    def transformed(part: NDArray[np.uint8]) -> Floats:
+        return dctn(part / np.float32(255) - 0.5, axes=(1, 2, 3), norm="ortho").reshape(len(part), -1)[:, slowest]
+
+    return _in_parts(images, BATCH_ROWS, transformed)
+
+
+def shippable(source: Task[Dataset]) -> Task[Dataset]:
+    """For a model that may leave: principal components would take a sixth of a user's images along, without noise."""
+    is_fitted_on_own = isinstance(source, PrincipalComponents) and not isinstance(source.source, Cifar)
+    return CosineComponents(source=original(source)) if is_fitted_on_own else source
+
+
+def _in_parts(images: NDArray[np.uint8], rows: int, features_of: Callable[[NDArray[np.uint8]], Floats]) -> Floats:
+    parts = []
+    for start in range(0, len(images), rows):
+        report_progress(start / len(images))
+        parts.append(features_of(images[start : start + rows]))
+    return np.concatenate(parts)
 
 
 class Extracted(Record):
@@ -90,17 +137,16 @@ class MobileNetPart(DerivedTask[Extracted]):
 
     def run(self, results: Results) -> Extracted:
         images = _images(results, self.source, "mobilenet").features[self.start : self.stop]
-        extract = self.weights.load()
-        batches: list[NDArray[np.float16]] = []
-        for start in range(0, len(images), BATCH_ROWS):
-            report_progress(start / len(images))
-            batch = images[start : start + BATCH_ROWS]
-            # Half precision halves what every later model must load, and costs no accuracy.
-            batches.append(extract(_framed(batch) if self.framed else batch).astype(np.float16))
-        return Extracted(features=np.concatenate(batches))
+        return Extracted(features=extracted(self.weights, images, self.framed))
 
     def seconds(self) -> float:
         return 0.3 + 0.002 * (self.stop - self.start)
+
+
+def extracted(weights: Weights, images: NDArray[np.uint8], framed: bool) -> Floats:
+    """Half precision halves what every later model must load, and costs no accuracy."""
+    extract = weights.load()
+    return _in_parts(images, BATCH_ROWS, lambda batch: extract(_framed(batch) if framed else batch).astype(np.float16))
 
 
 def _framed(images: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -6,7 +6,7 @@ import sys
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.data.downloads import Published
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.files import trying_to
 from epsilon_lab.engine.jobs.task import Results, Task
 
 LARGEST_BYTES = 2 << 30
@@ -81,17 +82,27 @@ def image_file_dataset(path: Path) -> Dataset:
     return _image_dataset(About(title=path.name, encoding=_PIXELS_NEED_NO_FITTING), **_read_arrays(path))
 
 
+def pixels_in(file: IO[bytes]) -> NDArray[np.uint8]:
+    """Of an .npz that needs no labels."""
+    return _as_bytes(_as_colour(_arrays_in(file, "The file", ("images",))["images"]))
+
+
 def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    with trying_to("read", path), path.open("rb") as file:
+        return _arrays_in(file, path.name, ("images", "labels"))
+
+
+def _arrays_in(file: IO[bytes], title: str, needed: tuple[str, ...]) -> dict[str, NDArray[Any]]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            if missing := [name for name in ("images", "labels") if name not in arrays]:
-                raise InputError(f"{path.name} has no array named {missing[0]}. It holds: {', '.join(arrays)[:200]}.")
+        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if missing := [name for name in needed if name not in arrays]:
+                raise InputError(f"{title} has no array named {missing[0]}. It holds: {', '.join(arrays)[:200]}.")
             if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > LARGEST_BYTES:
-                raise InputError(f"{path.name} unpacks to more than {LARGEST_BYTES >> 30} GB. Use fewer images.")
-            return {name: np.asarray(arrays[name]) for name in ("images", "labels", "class_names") if name in arrays}
+                raise InputError(f"{title} unpacks to more than {LARGEST_BYTES >> 30} GB. Use fewer images.")
+            return {name: np.asarray(arrays[name]) for name in (*needed, "class_names") if name in arrays}
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, MemoryError) as error:
         raise InputError(
-            f"{path.name} is not a readable .npz file. Save plain arrays of numbers or text with numpy.savez."
+            f"{title} is not a readable .npz file. Save plain arrays of numbers or text with numpy.savez."
         ) from error
 
 

@@ -23,7 +23,7 @@ _ROWS_PER_NOISE = 25
 _FIRST_THRESHOLD, _ZOOM_THRESHOLD = 4.5, 3.0
 _OUTLIER_SHARE = 0.01
 _NARROWEST_RESOLVED = 5e-4  # By four rounds, as a share of the values' size.
-_NEAR_ZERO = 1e-6
+NEAR_ZERO = 1e-6
 LARGEST_SCALED = 8.0
 
 
@@ -58,7 +58,7 @@ def apply_scale(values: Floats, scale: Scale | None) -> tuple[Floats, Floats]:
     """
     with np.errstate(over="ignore", invalid="ignore"):
         if scale is None:
-            angle = np.arcsinh(values / _NEAR_ZERO)
+            angle = np.arcsinh(values / NEAR_ZERO)
             return np.nan_to_num(np.sin(angle)), np.nan_to_num(np.cos(angle))
         scaled = 2 * np.arcsinh((values - scale.centre) / (2 * scale.spread))
     return np.nan_to_num(np.clip(scaled, -LARGEST_SCALED, LARGEST_SCALED)), np.isnan(values).astype(np.float64)

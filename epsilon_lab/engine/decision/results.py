@@ -1,12 +1,13 @@
 """The limits that a user sets, and what a search for an epsilon within them returns."""
 
-from typing import Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from epsilon_lab.engine.attacks.limits import Judgement, judge
+from epsilon_lab.engine.privacy.composition import Total
 from epsilon_lab.engine.privacy.plan import Budget
-from epsilon_lab.engine.records import Interval, Record
+from epsilon_lab.engine.records import AddedLater, Interval, Record
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.utility import Utility
 
@@ -18,6 +19,7 @@ Outcome = Literal[
     "unproven",  # Both could be met, but only the attacks that were run speak for the one on leakage.
     "observed",  # The same, and the user has accepted that.
     "leaks",  # Where the model is good enough, its leakage could not be shown to be within the limit.
+    "too many",  # Where one model is good enough, no proof holds for as many as are planned.
     "unconfirmed",  # Good enough in the search, but not on fresh runs.
     "inaccurate",  # Not good enough at any epsilon.
     "unlearnable",  # Even without DP the model is no better than guessing.
@@ -27,11 +29,15 @@ Outcome = Literal[
 # What the accuracy limit is on: the share kept of the gain over guessing, or the figure itself.
 LimitOn = Literal["kept", "auc", "accuracy"]
 
+MOST_MODELS = 1000
+
 
 class Limits(Record):
     max_advantage: float = Field(title="The leakage limit", ge=0, le=1, allow_inf_nan=False)
     min_utility: float = Field(title="The accuracy limit", ge=0, le=1, allow_inf_nan=False)
     on: LimitOn = "kept"
+    # How many will be trained on these people. The leakage limit is for all of them together.
+    models: Annotated[int, AddedLater] = Field(default=1, title="The number of models", ge=1, le=MOST_MODELS)
 
     def figure(self, utility: Utility) -> Interval | None:
         """What is held against the accuracy limit. A model that may only be guessing has none."""
@@ -43,11 +49,31 @@ class Limits(Record):
         """A share of 0 marks a model no better than guessing, which meets no limit."""
         return share > 0 and share >= self.min_utility
 
-    def proven(self, budget: Budget) -> bool:
-        return judge(self.max_advantage, None, budget.advantage_ceiling).passed
+    def proven(self, ceiling: float) -> bool:
+        return judge(self.max_advantage, None, ceiling).passed
 
 
-EXAMPLE_LIMITS = Limits(max_advantage=0.1, min_utility=0.9)  # Where the Decide page starts. They are no standard.
+class StartingPoint(NamedTuple):
+    limits: Limits
+    suits: str
+
+
+# Our suggestions. They are no standard, and no law names such numbers.
+STARTING_POINTS = {
+    "Strict": StartingPoint(
+        Limits(max_advantage=0.03, min_utility=0.8),
+        "Being in the data could itself harm someone, as with patients or debtors, or the model will be published.",
+    ),
+    "Balanced": StartingPoint(
+        Limits(max_advantage=0.1, min_utility=0.9),
+        "Ordinary personal data, and a model for named partners or customers.",
+    ),
+    "Light": StartingPoint(
+        Limits(max_advantage=0.25, min_utility=0.95),
+        "Little harm is possible, and the model stays in your organisation.",
+    ),
+}
+EXAMPLE_LIMITS = STARTING_POINTS["Balanced"].limits
 
 
 class Trial(Record):
@@ -59,6 +85,12 @@ class Trial(Record):
     utility: Utility
     figure: Interval | None  # Of `utility`, what the accuracy limit is on.
     advantage: Interval | None = None  # The full attack's headline, where the search needed one.
+    together: Total | None = None  # Of all the planned models, if there are several.
+
+    @property
+    def ceiling(self) -> float:
+        """What the leakage limit is held against."""
+        return self.together.ceiling if self.together else self.budget.advantage_ceiling
 
     @property
     def epsilon(self) -> float:
@@ -102,6 +134,7 @@ class Recommendation(Record):
     largest_proven: Trial | None = None  # The run at the largest epsilon whose ceiling is within the leakage limit.
     proven_kept: float | None = None  # The highest accuracy limit that it meets, on fresh runs too.
     more_rows: MoreRows | None = None
+    most_models: int = 0  # How many like `evidence` the leakage limit is proven for, if the plan has too many.
 
     @property
     def epsilon(self) -> float | None:

@@ -28,6 +28,12 @@ _CLIP_FACTORS = (0.3, 3)
 _USUAL_MODELS, _FEWEST_MODELS_LEFT, _SECONDS_TO_CALIBRATE = 24, 2, 0.6
 
 
+def at_full_size(experiment: Experiment) -> Experiment:
+    """A user will train on everyone, and more people need a smaller epsilon. The catalogue keeps the study's sizes."""
+    is_open = experiment.settings.train_size is None and not is_catalogued(experiment.data.source)
+    return experiment.vary(train_size=experiment.data.units) if is_open else experiment
+
+
 class Recommend(GroupingTask[Recommendation]):
     limits: Limits
     shadows: int = Field(default=DEFAULT_SHADOWS, ge=FEWEST_SHADOWS, le=MOST_SHADOWS)
@@ -46,10 +52,9 @@ class Recommend(GroupingTask[Recommendation]):
         data, groups = experiment.data, chosen_groups(experiment.data, groups)
         if limits.on == "auc" and not has_auc(measure_for(data.class_counts), data.classes):
             raise InputError("A limit on AUC needs two classes, or one that holds most rows. Set it on accuracy.")
-        if experiment.settings.train_size is None and not is_catalogued(data.source):
-            # A user will train on everyone, and more people need a smaller epsilon.
-            experiment = experiment.vary(train_size=data.units)
-        return cls.from_user(experiment=experiment.vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups)
+        return cls.from_user(
+            experiment=at_full_size(experiment).vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups
+        )
 
     @property
     def reads_groupings(self) -> bool:
@@ -140,7 +145,7 @@ class _Search:
 
     def _proven(self, confirmed: Experiment) -> Recommendation | None:
         fresh = self._trials.seen[fresh_runs(confirmed)[0]]
-        leakage = judge(self._limits.max_advantage, None, fresh.budget.advantage_ceiling)
+        leakage = judge(self._limits.max_advantage, None, fresh.ceiling)
         return self._result("proven", fresh, leakage=leakage, settings=confirmed.settings) if leakage.passed else None
 
     def _last_resort(self) -> Recommendation | None:
@@ -161,8 +166,11 @@ class _Search:
         if proven := self._last_resort():
             return proven
         run = fresh_runs(confirmed)[0]
+        if self._limits.models > 1:  # An attack on one model says nothing of an attacker who has them all.
+            fresh = self._trials.seen[run]
+            return self._no_fit("too many", fresh, most_models=self._trials.most_models(fresh.budget))
         attacked, fresh = self._trials.attack(run), self._trials.seen[run]
-        leakage = judge(self._limits.max_advantage, attacked, fresh.budget.advantage_ceiling)
+        leakage = judge(self._limits.max_advantage, attacked, fresh.ceiling)
         if leakage.passed:
             return self._no_fit("unproven", fresh, leakage=leakage, observed=confirmed.settings)
         return self._no_fit("leaks", fresh, leakage=leakage)

@@ -1,5 +1,6 @@
 """The search's view of the store. It reads as if everything were there, and stops at the first thing that is not."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from statistics import mean, stdev
 from typing import Any
@@ -9,6 +10,8 @@ from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.decision.results import Confirmation, Limits, Stage, Trial
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.calibration import Calibrate
+from epsilon_lab.engine.privacy.composition import Compose, Total, compose
+from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.utility import MeasureUtility
 
@@ -53,9 +56,10 @@ class Trials:
     def train(self, experiments: Sequence[Experiment], stage: Stage = "search") -> list[Trial]:
         new = [each for each in experiments if each not in self.seen]
         found = self._read([task for each in new for task in (_calibration(each), MeasureUtility(experiment=each))])
-        for each, budget, utility in zip(new, found[::2], found[1::2], strict=True):
-            figure = self._limits.figure(utility)
-            self.seen[each] = Trial(stage=stage, settings=each.settings, budget=budget, utility=utility, figure=figure)
+        totals = self._together(found[::2], self._limits.models) if self._limits.models > 1 else [None] * len(new)
+        for each, budget, utility, total in zip(new, found[::2], found[1::2], totals, strict=True):
+            measured = {"budget": budget, "utility": utility, "figure": self._limits.figure(utility), "together": total}
+            self.seen[each] = Trial(stage=stage, settings=each.settings, **measured)
         return [self.seen[each] for each in experiments]
 
     def confirm(self, experiment: Experiment, limits: Limits, stage: Stage = "confirmation") -> Confirmation:
@@ -81,11 +85,24 @@ class Trials:
 
         def unproven(epsilons: Sequence[float]) -> list[bool]:
             budgets = self._read([_calibration(experiment.vary(epsilon=each)) for each in epsilons])
-            return [not self._limits.proven(budget) for budget in budgets]
+            return [not self._limits.proven(total.ceiling) for total in self._together(budgets, self._limits.models)]
 
         too_large = first_epsilon(unproven)
         within = [each for each in EPSILONS if too_large is None or each < too_large]
         return experiment.vary(epsilon=within[-1]) if within else None
+
+    def most_models(self, budget: Budget) -> int:
+        """How many of the planned models the leakage limit is proven for."""
+
+        def unproven(models: int) -> bool:
+            return not self._limits.proven(self._together([budget], models)[0].ceiling)
+
+        return bisect_left(range(1, self._limits.models), True, key=unproven)
+
+    def _together(self, budgets: Sequence[Budget], models: int) -> list[Total]:
+        if models == 1:
+            return [compose([budget]) for budget in budgets]
+        return self._read([Compose(budget=budget, times=models) for budget in budgets])
 
     def _read(self, tasks: Sequence[Task[Any]]) -> list[Any]:
         self.asked += tasks

@@ -9,6 +9,11 @@ from epsilon_lab.engine.training.experiment import Experiment
 
 FIGURE_TITLES = {"kept": "Gain kept", "auc": "AUC", "accuracy": "Accuracy"}
 _WHOLE = {"kept": f"of the {GAIN} that it has without DP", "auc": "in AUC", "accuracy": "in accuracy"}
+_MUST = {
+    "kept": "keep {} of the gain over guessing that it has without DP",
+    "auc": "rank two cases in the right order {} of the time",
+    "accuracy": "be right {} of the time",
+}
 STAGE_TITLES = {"search": "Search", "confirmation": "Fresh run", "more rows": "More rows"}
 
 
@@ -20,18 +25,30 @@ def accuracy_limit(limits: Limits) -> str:
     return f"{100 * limits.min_utility:.6g}%"
 
 
+def must(limits: Limits) -> str:
+    """Follows "The model must"."""
+    return _MUST[limits.on].format(f"at least {accuracy_limit(limits)}")
+
+
+def limits_sentence(limits: Limits) -> str:
+    return f"The limits: the model must {must(limits)}, and leak at most {leakage_limit(limits)}."
+
+
 def at_least(share: float) -> str:
     """Rounded down, so that a model just short of a limit never reads as meeting it."""
     return f"{math.floor(1000 * min(share, 1) + 1e-9) / 10:g}%"
 
 
 def headline(found: Recommendation) -> str:
-    epsilon, ceiling = f"ε = {found.evidence.epsilon:g}", ceiling_points(found.evidence.budget.advantage_ceiling)
+    epsilon, ceiling = f"ε = {found.evidence.epsilon:g}", ceiling_points(found.evidence.ceiling)
     leaks = "the model leaks more than you allow"
     if found.leakage and found.leakage.status != "over":
         leaks = "there are too few rows to tell whether leakage is within your limit"
+    models = counted(found.limits.models, "model")
+    for_all = f" for all {models} together" * (found.limits.models > 1)
     return {
-        "proven": f"Use {epsilon}. It meets both limits, and the one on leakage is proven.",
+        "proven": f"Use {epsilon}. It meets both limits, and the one on leakage is proven{for_all}.",
+        "too many": f"No ε fits: where they are accurate enough, {models} together could leak {ceiling} points.",
         "unproven": f"No ε is proven to meet both limits. At {epsilon} our attacks stayed within yours, but a better "
         f"one could reach {ceiling} points.",
         "observed": f"Use {epsilon}. It meets both limits, but the one on leakage is only observed, not proven.",
@@ -49,9 +66,14 @@ def grounds(found: Recommendation) -> list[str]:
     if caught := found.evidence.utility.caught:
         sentences.insert(0, f"At ε = {found.evidence.epsilon:g} the model {caught_clause(caught, with_dp=True)}.")
     if found.leakage:
-        sentences.append(f"{found.leakage.reason} You allow {leakage_limit(found.limits)}.")
+        having = f" That holds for an attacker who has all {found.limits.models:,} models." * (found.limits.models > 1)
+        sentences.append(f"{found.leakage.reason}{having} You allow {leakage_limit(found.limits)}.")
+    if found.outcome == "too many":
+        sentences.append(
+            f"You allow {leakage_limit(found.limits)}. For several models only proof counts, as our attacks test one."
+        )
     if found.outcome == "observed":
-        ceiling = ceiling_points(found.evidence.budget.advantage_ceiling)
+        ceiling = ceiling_points(found.evidence.ceiling)
         sentences.append(f"You accepted this without proof: a better attack could reach {ceiling} points.")
     return sentences
 
@@ -76,6 +98,9 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
     if found.outcome == "unlearnable":
         return ["Check that the right column is predicted, add columns that bear on it, or add rows."]
     sentences = [_rows_remedy(found.more_rows, start, found.limits)] if found.more_rows else []
+    if found.most_models:
+        fewer = counted(found.most_models, "model")
+        sentences.append(f"Train less often. At ε = {found.evidence.epsilon:g} your limit is proven for {fewer}.")
     if found.observed:
         sentences.append(f"Accept ε = {found.evidence.epsilon:g} as observed, without proof. The report records it.")
     if (trial := found.largest_proven) is None:
@@ -90,8 +115,8 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
             f"Accept less accuracy. A limit of {at_least(found.proven_kept)} is met at ε = {trial.epsilon:g}, which "
             "proves your leakage limit."
         )
-    if found.leakage:
-        ceiling, lowest = found.evidence.budget.advantage_ceiling, found.leakage.lowest_limit
+    if found.leakage or found.outcome == "too many":
+        ceiling, lowest = found.evidence.ceiling, found.leakage.lowest_limit if found.leakage else 1
         observed = f", and one of {ceiling_points(lowest)} would be met as observed"
         sentences.append(
             f"Accept more leakage. At ε = {found.evidence.epsilon:g} a limit of {ceiling_points(ceiling)} points would "

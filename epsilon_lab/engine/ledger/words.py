@@ -2,7 +2,7 @@
 
 from epsilon_lab.engine.ledger.entries import Cap, Entry
 from epsilon_lab.engine.ledger.standing import Standing
-from epsilon_lab.engine.phrases import ceiling_points, counted, epsilon_bound, joined, points
+from epsilon_lab.engine.phrases import ceiling_points, counted, epsilon_bound, joined
 from epsilon_lab.engine.privacy.composition import Total
 
 _KINDS = {"model": "Model", "release": "Pooling release", "elsewhere": "Trained elsewhere"}
@@ -13,7 +13,7 @@ def amount(total: Total) -> str:
 
 
 def cap_text(cap: Cap) -> str:
-    parts = [cap.epsilon and f"ε = {cap.epsilon:g}", cap.advantage and f"a ceiling of {points(cap.advantage)} points"]
+    parts = [cap.epsilon and f"ε = {cap.epsilon:g}", cap.advantage and f"{100 * cap.advantage:.6g} points"]
     return joined([part for part in parts if part])
 
 

@@ -25,7 +25,6 @@ class Compose(Task[Total]):
     budget: Budget
     times: int
 
-    shareable = True
     cold_seconds = 1.5
 
     def run(self, results: Results) -> Total:

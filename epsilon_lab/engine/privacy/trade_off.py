@@ -42,6 +42,11 @@ class TradeOff(Record):
         return min(bounds, default=1.0)
 
 
+def worst_risk(risk: float, epsilon: float, delta: float = 0.0) -> float:
+    """From one guarantee alone."""
+    return TradeOff(guarantees=((epsilon, delta),)).at_most(risk)
+
+
 def least_epsilon(without: float, with_person: float, delta: float) -> float:
     """The smallest that allows an outcome to have these two chances."""
     factors = (with_person - delta) / without, (1 - without - delta) / (1 - with_person)

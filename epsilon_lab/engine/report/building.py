@@ -3,26 +3,31 @@
 import platform
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Any, NamedTuple
 
 from epsilon_lab.engine.attacks.details import attack_tasks, chosen_groups, with_groups
 from epsilon_lab.engine.attacks.registry import ATTACKS
-from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, FullAttack
+from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.data.features import original
-from epsilon_lab.engine.decision.results import Accept, Limits, Recommendation
+from epsilon_lab.engine.decision.results import Recommendation
 from epsilon_lab.engine.decision.runs import differences, findings_with, trained_on
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import STAGE_TITLES
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.explore.verdict import stand_ins
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.ledger import words as ledger_words
+from epsilon_lab.engine.ledger.standing import entry_as_json
+from epsilon_lab.engine.privacy.composition import compose
 from epsilon_lab.engine.privacy.plan import Budget
-from epsilon_lab.engine.report import words
-from epsilon_lab.engine.report.command import rerun_command
-from epsilon_lab.engine.report.content import Data, Decision, Guarantee, Report, SignOff, Tried
+from epsilon_lab.engine.report import scope, words
+from epsilon_lab.engine.report.approval import SignOff, approval
+from epsilon_lab.engine.report.brief import Brief
+from epsilon_lab.engine.report.command import rerun_command, train_command
+from epsilon_lab.engine.report.content import Data, Decision, Guarantee, Report, Spending, Tried
+from epsilon_lab.engine.report.summary import summary
+from epsilon_lab.engine.shipping.account import Account
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.utility import MeasureUtility
@@ -34,31 +39,6 @@ _EXACT = {
 }
 
 
-class Brief(NamedTuple):
-    """What a report is about: a search if there are limits, and otherwise the experiment as it stands."""
-
-    start: Experiment
-    limits: Limits | None = None
-    shadows: int = DEFAULT_SHADOWS
-    groups: tuple[str, ...] = ()
-    accept: Accept = "proven"
-
-    @property
-    def search(self) -> Recommend | None:
-        return Recommend.of(self.start, self.limits, self.shadows, self.groups) if self.limits else None
-
-    def examined(self, results: Results) -> Experiment:
-        """The search must have finished."""
-        search = self.search
-        return search.experiment_of(results[search].evidence) if search else self.start
-
-    def tasks(self, results: Results) -> list[Task[Any]]:
-        """The search must have finished."""
-        run = self.examined(results)
-        audits: list[Task[Any]] = [run.calibration, CanaryAudit(experiment=run)] if run.calibration else []
-        return [MeasureUtility(experiment=run), *attack_tasks(run, self.shadows, self.groups), *audits]
-
-
 def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
     """From stored results: those of `brief.search` and `brief.tasks`."""
     run, found = brief.examined(lab), lab[brief.search].accepting(brief.accept) if brief.search else None
@@ -67,11 +47,25 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
     budget, canary = run.budget(lab), lab[CanaryAudit(experiment=run)] if run.calibration else None
     reported = Findings(run, budget, utility, None, leakage)
     said = words.decision(found, brief.search.experiment if brief.search else run, reported, canary)
+    groups, models = lab[brief.by_group(run)], brief.models
+    account = budget and Account.of(lab, run, budget)
+    guarantee = budget and _guarantee(run, budget, models)
+    without_dp = lab[brief.attack_without_dp(run)].without_curves() if budget else None
+    if account:
+        said.cautions[:0] = account.cautions(models, brief.limits and brief.limits.max_advantage)
     if lab.gave_imported:
         said.cautions.insert(0, words.IMPORTED)
+    approved = account if not said.in_doubt and (found is None or found.settings) else None
     return Report(
         created=datetime.now(UTC).replace(microsecond=0),
-        **dict(sign_off),
+        **sign_off.model_dump(exclude={"review_by"}),
+        summary=summary(run, utility, groups, without_dp or leakage, guarantee and guarantee.together, models),
+        approval=approval(run, approved, models, sign_off),
+        by_group=groups.columns,
+        leakage_without_dp=without_dp,
+        checks=scope.checks(leakage, groups, canary),
+        ledger=account and _spending(account, models),
+        train_command=train_command(lab, run.vary(seed=brief.start.settings.seed)) if approved else None,
         decision=Decision(
             outcome=found and ("in doubt" if said.in_doubt else found.outcome),
             epsilon=found.epsilon if found and not said.in_doubt else None,
@@ -85,16 +79,16 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
         data=_data(run.data),
         training=run.recipe,
         stand_ins=stand_ins(run).strip(),
-        guarantee=_guarantee(run, budget),
-        not_covered=words.not_covered(run),
+        guarantee=guarantee,
+        not_covered=scope.not_covered(run),
         utility=utility,
         leakage=leakage.without_curves(),
         assumptions={name: ATTACKS[name].assumption for name in leakage.attacks},
-        not_run=words.not_run(leakage, canary),
+        not_run=scope.not_run(leakage, canary),
         canary=canary,
         tried=_tried(lab, brief, found, reported),
         versions=_versions(),
-        command=rerun_command(lab, brief.start, brief.limits, brief.shadows, brief.groups, brief.accept),
+        command=rerun_command(lab, brief),
     )
 
 
@@ -114,22 +108,29 @@ def _data(card: DataCard) -> Data:
     )
 
 
-def _guarantee(run: Experiment, budget: Budget | None) -> Guarantee | None:
+def _spending(account: Account, models: int) -> Spending:
+    standing = account.standing
+    entries = tuple(entry_as_json(entry) | {"what": ledger_words.title(entry)} for entry in standing.shown)
+    return Spending(entries=entries, spent=standing.total, with_planned=account.total(models), cap=standing.cap)
+
+
+def _guarantee(run: Experiment, budget: Budget, models: int) -> Guarantee:
     privacy = run.recipe.privacy
-    if privacy is None or budget is None:
-        return None
+    assert privacy
     return Guarantee(
         epsilon=privacy.epsilon,
         budget=budget,
         clip=privacy.clip,
         noise_deviation=privacy.plan(budget).noise_deviation,
         meaning=words.meaning(privacy.epsilon, budget.delta, run.data),
+        replacing=compose([budget], replacing=True),
+        together=compose([budget] * models),
         **(_EXACT if run.calibration and run.calibration.statistics_share else {}),
     )
 
 
 def _tried(lab: Lab, brief: Brief, found: Recommendation | None, reported: Findings) -> tuple[Tried, ...]:
-    start, examined = brief.search.experiment if brief.search else brief.start, reported.experiment
+    start, examined = brief.search.experiment if brief.search else reported.experiment, reported.experiment
     roles: dict[str, str] = {}
     for trial in found.trials if found else ():
         run = Experiment(data=start.data, settings=trial.settings).measured

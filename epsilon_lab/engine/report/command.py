@@ -1,16 +1,15 @@
-"""The command line that makes a report again."""
+"""The command lines that make a report again, and train its model."""
 
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.catalogue.local import LocalFile, PurchaseLog
 from epsilon_lab.engine.data.features import original
-from epsilon_lab.engine.decision.results import Accept, Limits
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.report.brief import Brief
 from epsilon_lab.engine.tables.uploads import UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment
@@ -18,27 +17,40 @@ from epsilon_lab.engine.training.experiment import Experiment
 Options = Iterator[tuple[str, object]]
 
 
-def rerun_command(
-    results: Results,
-    experiment: Experiment,
-    limits: Limits | None,
-    shadows: int,
-    groups: tuple[str, ...] = (),
-    accept: Accept = "proven",
-) -> str:
+def rerun_command(results: Results, brief: Brief) -> str:
     """For a POSIX shell, in the folder that holds the file and, if the command names one, its description."""
-    source = original(experiment.data.source)
-    options = [*_data_options(source), ("model", experiment.settings.model)]
-    options += experiment.settings.model_dump(exclude_defaults=True, exclude={"model", "epsilon"}).items()
-    if limits:
+    options: list[tuple[str, object]] = [("epsilon", brief.start.settings.epsilon or "none")]
+    if limits := brief.limits:
         least = "min_utility" if limits.on == "kept" else f"min_{limits.on}"
-        options += [("max_advantage", limits.max_advantage), (least, limits.min_utility)]
-    else:
-        options += [("epsilon", experiment.settings.epsilon or "none")]
-    options += [("shadows", shadows)] if shadows != DEFAULT_SHADOWS else []
-    options += [("group", groups), ("accept", accept if accept != "proven" else None)]
-    words = [word for name, value in options for word in _words(name, value)]
-    return shlex.join(["epsilon-lab", "report", _data_argument(results, source), *words, "--out=report.html"])
+        options = [("max_advantage", limits.max_advantage), (least, limits.min_utility)]
+    usual = Brief(brief.start)
+    chosen = {name: getattr(brief, name) for name in ("models", "shadows", "accept")}
+    options += [(name, value) for name, value in chosen.items() if value != getattr(usual, name)]
+    return _command(results, "report", brief.start, [*options, ("group", brief.groups), ("out", "report.html")])
+
+
+def train_command(results: Results, experiment: Experiment) -> str:
+    """Without a size, `train` takes everyone."""
+    size = experiment.recipe.train_size
+    sized = experiment.settings.replace(train_size=None if size == experiment.data.units else size)
+    return _command(
+        results,
+        "train",
+        experiment.model_copy(update={"settings": sized}),
+        [("epsilon", experiment.settings.epsilon), ("out", "model.json")],
+    )
+
+
+def _command(results: Results, verb: str, experiment: Experiment, last: list[tuple[str, object]]) -> str:
+    source = original(experiment.data.source)
+    options = [
+        *_data_options(source),
+        ("sensitive", experiment.data.about.sensitive),
+        ("model", experiment.settings.model),
+    ]
+    options += experiment.settings.model_dump(exclude_defaults=True, exclude={"model", "epsilon"}).items()
+    words = [word for name, value in (*options, *last) for word in _words(name, value)]
+    return shlex.join(["epsilon-lab", verb, _data_argument(results, source), *words])
 
 
 def _data_argument(results: Results, source: Task[Any]) -> str:

@@ -1,35 +1,24 @@
 """The report that a privacy officer signs. The HTML is rendered from this record alone, so the JSON holds the same."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from epsilon_lab.engine.attacks.results import Extent, Leakage
 from epsilon_lab.engine.canary.results import CanaryResult
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.decision.results import Accept, Confirmation, Limits, MoreRows, Outcome
-from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.ledger.entries import Cap
+from epsilon_lab.engine.privacy.composition import Total
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.report import words
+from epsilon_lab.engine.report.approval import Approval
+from epsilon_lab.engine.report.groups import ColumnCosts
+from epsilon_lab.engine.report.scope import Check
+from epsilon_lab.engine.report.summary import Summary
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.utility import Utility
-
-LONGEST_PURPOSE, LONGEST_REVIEWER = 600, 120
-
-
-class SignOff(Record):
-    purpose: str = ""
-    reviewer: str = ""
-
-    @classmethod
-    def typed(cls, purpose: str, reviewer: str) -> "SignOff":
-        for title, text, most in (("purpose", purpose, LONGEST_PURPOSE), ("reviewer", reviewer, LONGEST_REVIEWER)):
-            if len(text) > most:
-                raise InputError(f"The {title} has {len(text):,} characters. Shorten it to {most:,}.")
-        # A shell can pass bytes that are no text.
-        purpose, reviewer = (text.encode(errors="replace").decode().strip() for text in (purpose, reviewer))
-        return cls(purpose=purpose, reviewer=reviewer)
 
 
 class Decision(Record):
@@ -65,9 +54,20 @@ class Guarantee(Record):
     clip: float
     noise_deviation: float
     meaning: str
+    replacing: Total  # Where one person is swapped for another, not added or removed.
+    together: Total  # Of all the planned models.
     accountant: str = "Privacy loss distribution (PLD), from the dp-accounting library"
     sampler: str = "Poisson: each step takes everyone independently, with the same probability"
     randomness: str = "A cryptographic stream keyed by the operating system. The key is not kept."
+
+
+class Spending(Record):
+    """The ledger on these people."""
+
+    entries: tuple[dict[str, Any], ...]  # As the command `ledger` gives them.
+    spent: Total
+    with_planned: Total  # Once all the planned models exist.
+    cap: Cap
 
 
 class Tried(Record):
@@ -89,18 +89,26 @@ class Report(Record):
     created: datetime
     purpose: str
     reviewer: str
+    recipients: str
     decision: Decision
+    summary: Summary
+    approval: Approval
     data: Data
     training: Recipe
     stand_ins: str  # Says so where smaller models were measured in its place.
     guarantee: Guarantee | None
     not_covered: tuple[str, ...]
     utility: Utility
+    by_group: tuple[ColumnCosts, ...]
     leakage: Leakage
+    leakage_without_dp: Leakage | None  # Of the same kind of model. None if this one has no DP.
+    checks: tuple[Check, ...]
+    ledger: Spending | None
     assumptions: dict[str, str]
     not_run: dict[str, str]
     canary: CanaryResult | None
     tried: tuple[Tried, ...]
     versions: dict[str, str]
     command: str
+    train_command: str | None
     notice: str = words.NOTICE

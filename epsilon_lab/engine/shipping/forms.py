@@ -1,13 +1,13 @@
 """The forms in which a shipped model takes its rows. Each turns a file's bytes into what the model was trained on."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes
 from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.phrases import counted
+from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.training.fitted import FittedModel
@@ -19,14 +19,20 @@ if TYPE_CHECKING:
 class NewRows(NamedTuple):
     data: Dataset
     numbers: Codes  # Of each row in its file, from 1. A blank row has a number too, but is not among them.
-    notes: tuple[str, ...] = ()
-    unseen: "Unseen" = None
+    notes: tuple[str, ...]
+    unseen: "Unseen"
 
 
 class Columns(Record):
     """A table with the inputs of the model's description, in any order and among any others."""
 
     kind: Literal["table"] = "table"
+
+    is_table: ClassVar = True
+
+    def wanted(self, model: FittedModel) -> str:
+        assert model.description
+        return f"A table with the columns {listed(model.description.inputs, most=12)}"
 
     def read(self, model: FittedModel, content: bytes, options: ReadOptions) -> NewRows:
         from epsilon_lab.engine.shipping.reading import as_saved, read_new_table
@@ -46,6 +52,11 @@ class Features(Record):
     kind: Literal["features"] = "features"
     type: Literal["bool", "uint8", "float16", "float32"]
 
+    is_table: ClassVar = True
+
+    def wanted(self, model: FittedModel) -> str:
+        return f"A table of {model.encoder.shape.feature_shape[0]:,} columns of numbers, in the order of its data set"
+
     def read(self, model: FittedModel, content: bytes, options: ReadOptions) -> NewRows:
         from epsilon_lab.engine.tables.table import read_table
 
@@ -59,10 +70,7 @@ class Features(Record):
         if len(unfit := np.argwhere(~np.isclose(features, cells, rtol=0.01) | ~np.isfinite(cells))):
             row, column = table.row_numbers[unfit[0, 0]], table.columns[unfit[0, 1]].name
             raise InputError(f"Data row {row:,} of “{column}” is empty, or not a value that this model was trained on.")
-        return NewRows(unlabelled(model, features), table.row_numbers, table.notes)
-
-
-Form = Columns | Features
+        return NewRows(unlabelled(model, features), table.row_numbers, table.notes, {})
 
 
 def unlabelled(model: FittedModel, features: np.ndarray) -> Dataset:

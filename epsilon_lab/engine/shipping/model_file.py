@@ -11,10 +11,13 @@ from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import refuse_other_kind, save, trying_to
 from epsilon_lab.engine.records import TYPED_ARRAYS, Record
-from epsilon_lab.engine.shipping.forms import Columns, Form
+from epsilon_lab.engine.shipping.forms import Columns, Features
+from epsilon_lab.engine.shipping.images import Images
 from epsilon_lab.engine.tables.json_files import parse_json
 from epsilon_lab.engine.training.binning import Binning, CategoryBins
 from epsilon_lab.engine.training.fitted import FittedModel, PrivacySpent
+
+Form = Columns | Features | Images
 
 MOST_MEGABYTES = 500
 OPENING = b'{"format":"epsilon-lab-model"'

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import ModelProto, helper
 
 from epsilon_lab.engine.data.encoding import Encoder
-from epsilon_lab.engine.data.scaling import _NEAR_ZERO, LARGEST_SCALED, Scale
+from epsilon_lab.engine.data.scaling import LARGEST_SCALED, NEAR_ZERO, Scale
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import refuse_other_kind, save
 from epsilon_lab.engine.shipping.model_file import parse_model, sha256_of
@@ -116,7 +116,7 @@ def _two_inputs(graph: Graph, values: Value, scale: Scale | None) -> tuple[Value
     """As `apply_scale`."""
     if scale:
         return _scaled(graph, values, scale, LARGEST_SCALED), graph.IsNaN(values)
-    angle = _arcsinh(graph, graph.Div(values, _NEAR_ZERO))
+    angle = _arcsinh(graph, graph.Div(values, NEAR_ZERO))
     sine, cosine = (_or_zero(graph, graph.Sin(graph.Add(angle, turn))) for turn in (0.0, np.pi / 2))
     return sine, cosine
 

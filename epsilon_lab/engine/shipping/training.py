@@ -6,9 +6,9 @@ import secrets
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from epsilon_lab.engine.catalogue.entries import is_catalogued
 from epsilon_lab.engine.catalogue.local import PurchaseLog
 from epsilon_lab.engine.data.dataset import Dataset
+from epsilon_lab.engine.data.features import original
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Results, Task
@@ -18,10 +18,11 @@ from epsilon_lab.engine.ledger.standing import Standing
 from epsilon_lab.engine.phrases import rounded_up
 from epsilon_lab.engine.privacy.calibration import Calibrate
 from epsilon_lab.engine.records import as_in_key
-from epsilon_lab.engine.shipping.forms import Columns, Features, Form
-from epsilon_lab.engine.shipping.model_file import SUFFIX, ModelFile, sha256_of
+from epsilon_lab.engine.shipping.forms import Columns, Features
+from epsilon_lab.engine.shipping.images import Images
+from epsilon_lab.engine.shipping.model_file import SUFFIX, Form, ModelFile, sha256_of
 from epsilon_lab.engine.shipping.people import MarkPeople
-from epsilon_lab.engine.tables.uploads import Content, Upload, store_upload
+from epsilon_lab.engine.tables.uploads import Content, store_upload
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.fitted import PrivacySpent
 from epsilon_lab.engine.training.pipeline import fit, split_for
@@ -41,6 +42,7 @@ class TrainFinal(ExperimentTask[Content]):
 
     draw: str  # Random, so that no stored result stands in for a new model.
 
+    local = True  # It may need this machine's MobileNet.
     cold_seconds = TrainModel.cold_seconds
 
     @classmethod
@@ -63,7 +65,7 @@ class TrainFinal(ExperimentTask[Content]):
         return MarkPeople.of(self.experiment.data)
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        return [self.experiment.data.source, self.calibration]
+        return [self.experiment.data.source, original(self.experiment.data.source), self.calibration]
 
     def run(self, results: Results) -> Content:
         recipe, card, budget = self.experiment.recipe, self.experiment.data, results[self.calibration]
@@ -75,7 +77,7 @@ class TrainFinal(ExperimentTask[Content]):
             format="epsilon-lab-model",
             unit=card.unit,
             simulated=card.about.simulated,
-            form=self._form(data),
+            form=self._form(data, results),
             fitted=fit(recipe, data, rows[member], budget).replace(privacy=stated),
         )
         return Content.of(model.as_bytes())
@@ -101,10 +103,11 @@ class TrainFinal(ExperimentTask[Content]):
             marks=results[self.people],
         )
 
-    def _form(self, data: Dataset) -> Form:
+    def _form(self, data: Dataset, results: Results) -> Form:
         if data.description:
             return Columns()
-        assert is_catalogued(self.experiment.data.source)
+        if results[original(source := self.experiment.data.source)].features.ndim > 2:
+            return Images.of(source, results)
         return Features.from_user(type=data.features.dtype.name)
 
 
@@ -129,15 +132,6 @@ def ship(lab: Lab, task: TrainFinal) -> Shipped:
     """Charge for the finished model, and keep it among the user's files, so that having it again costs nothing."""
     entry, content = task.entry(lab), lab[task].data.tobytes()
     with Book.of(lab).charging(entry) as standing:
-        store_upload(lab, file_name(entry), content)
+        store_upload(lab, entry.release[:12] + SUFFIX, content)
     lab.store.delete(task.key)
     return Shipped(entry, content, standing)
-
-
-def file_name(entry: Entry) -> str:
-    return f"{entry.release[:12]}{SUFFIX}"
-
-
-def kept_file(entry: Entry) -> Upload:
-    """A stored file goes by the first half of its hash."""
-    return Upload(digest=entry.release[:32])

@@ -39,7 +39,7 @@ class _Card(NamedTuple):
 def saved_datasets(lab: Lab) -> dict[str, ImportTable]:
     """Users' tables by title, oldest file first. A title that repeats is numbered."""
     saved: dict[str, ImportTable] = {}
-    for receipt in _receipts(lab).values():
+    for receipt in receipts(lab).values():
         for source in _sources(receipt):
             title, number = source.title, 1
             while title in saved:
@@ -88,7 +88,8 @@ def _subject(key: str) -> str:
     return key.split("/")[1]
 
 
-def _receipts(lab: Lab) -> dict[str, Receipt]:
+def receipts(lab: Lab) -> dict[str, Receipt]:
+    """By digest, oldest first."""
     digests = [_subject(key) for key in lab.store.keys(UploadReceipt)]
     found = [(digest, receipt) for digest in digests if (receipt := lab.get(UploadReceipt(digest=digest)))]
     return dict(sorted(found, key=lambda file: file[1].stored_at))

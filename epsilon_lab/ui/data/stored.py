@@ -7,10 +7,12 @@ import streamlit as st
 from epsilon_lab.engine.attacks.audit import AuditPredictions
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import counted, listed, size_text
+from epsilon_lab.engine.shipping.model_file import SUFFIX
 from epsilon_lab.engine.tables.stored import StoredData, delete_data, saved_datasets, stored_data
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.controls import own_data_choice
 from epsilon_lab.ui.data.earlier import earlier_section
+from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.text import plain
 
 
@@ -44,7 +46,10 @@ def _row(lab: Lab, data: StoredData) -> None:
         details.append(f"listed as {listed(data.datasets)}")
     with st.container(horizontal=True, vertical_alignment="center", key=f"stored-{data.id}"):
         st.markdown(f"{plain(data.name)}  \n:gray[{plain(' · '.join(details))}]", width="stretch")
-        if data.stored_at:
+        if data.name.endswith(SUFFIX):
+            if st.button("Open", key=f"open-{data.id}"):
+                go_to("Models", view=None, file=data.id)
+        elif data.stored_at:
             view = "predictions" if lab.store.keys(AuditPredictions, data.id) else "table"
             opened = {"bring": view, view: data.id}
             st.button("Open", key=f"open-{data.id}", on_click=choices.choose, kwargs=opened)
@@ -56,6 +61,7 @@ def _row(lab: Lab, data: StoredData) -> None:
 def _confirm(lab: Lab, data: StoredData) -> None:
     what = "The stored copy of" if data.stored_at is not None else "Everything stored for"
     st.markdown(plain(f"{what} “{data.name}” is removed from the disk, with every result derived from it."))
+    st.caption("The ledger keeps what was spent. A trained model is a file of its own, and is deleted by itself.")
     with st.container(horizontal=True):
         if st.button("Delete for good", type="primary"):
             _delete(lab, data)

@@ -62,7 +62,7 @@ def search_rows(search: Recommend, trials: Sequence[Trial]) -> list[dict[str, An
             **interval_cells("Accuracy", trial.utility.accuracy),
             **interval_cells("AUC", trial.utility.auc),
             **interval_cells("Share kept", trial.utility.kept),
-            "Ceiling": trial.budget.advantage_ceiling,
+            "Ceiling": trial.ceiling,
             **interval_cells("Full attack", trial.advantage),
         }
         for trial in trials
@@ -85,7 +85,7 @@ def _kept(plot: go.Figure, search: Recommend, trials: Sequence[Trial], name: str
 
 
 def _leakage(plot: go.Figure, search: Recommend, own: Sequence[Trial], attacked: Sequence[Trial]) -> None:
-    ceilings = [100 * trial.budget.advantage_ceiling for trial in own]
+    ceilings = [100 * trial.ceiling for trial in own]
     figures.add_ceiling(plot, [epsilon_position(trial.epsilon) for trial in own], ceilings)
     advantages = [trial.advantage for trial in attacked if trial.advantage]
     plot.add_scatter(

@@ -5,7 +5,16 @@ from typing import get_args
 import streamlit as st
 
 from epsilon_lab.engine.decision import words
-from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, Accept, LimitOn, Limits, Recommendation, Trial
+from epsilon_lab.engine.decision.results import (
+    EXAMPLE_LIMITS,
+    MOST_MODELS,
+    STARTING_POINTS,
+    Accept,
+    LimitOn,
+    Limits,
+    Recommendation,
+    Trial,
+)
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
@@ -21,11 +30,6 @@ from epsilon_lab.ui.text import TERMS, plain
 SEARCHED = ("epsilon", "clip", "recipe")
 
 _REDRAW_SECONDS = 1.0
-_MUST = {
-    "kept": "keep {} of the gain over guessing that it has without DP",
-    "auc": "rank two cases in the right order {} of the time",
-    "accuracy": "be right {} of the time",
-}
 _PROOF = (
     "Proven: the noise itself keeps every attack within your limit. Observed: the noise allows more, but "
     "every attack we have stayed within it. A fresh run trains again with new noise and a new split of the data."
@@ -34,6 +38,7 @@ _PROOF = (
 
 def limit_controls() -> Limits:
     st.subheader("1\\. Set your limits", anchor=False)
+    suggestions = st.container(gap="xsmall")
     leakage = _limit(
         "max_leakage",
         "Most leakage you accept, in points of advantage",
@@ -52,8 +57,39 @@ def limit_controls() -> Limits:
         accuracy = _limit("min_accuracy", "Least accuracy to keep, in %", TERMS["kept"], EXAMPLE_LIMITS.min_utility)
     shown = choices.bound("min_of", on, kinds)
     kind.selectbox("Of", kinds, format_func=words.FIGURE_TITLES.__getitem__, label_visibility="collapsed", **shown)
-    st.caption(f"The model must {_MUST[on].format(f'at least {accuracy:g}%')}.")
-    return Limits(max_advantage=round(leakage / 100, 10), min_utility=round(accuracy / 100, 10), on=on)
+    limits = Limits(max_advantage=round(leakage / 100, 10), min_utility=round(accuracy / 100, 10), on=on)
+    st.caption(f"The model must {words.must(limits)}.")
+    with suggestions:
+        _starting_points(limits)
+    return limits
+
+
+def _starting_points(limits: Limits) -> None:
+    def save(name: str | None) -> None:
+        if point := STARTING_POINTS.get(name or ""):
+            wanted = {"max_leakage": point.limits.max_advantage, "min_accuracy": point.limits.min_utility}
+            choices.choose(min_of=None, **{name: round(100 * share) for name, share in wanted.items()})
+
+    current = next((name for name, point in STARTING_POINTS.items() if point.limits == limits), None)
+    shown = choices.showing("starting-point", current, save)
+    help = "\n\n".join(f"**{name}.** {point.suits}" for name, point in STARTING_POINTS.items())
+    st.pills(
+        "Start from our suggestions, which are not law", STARTING_POINTS, default=shown.pop("value"), help=help, **shown
+    )
+    st.caption(STARTING_POINTS[current].suits if current else "Your own limits.")
+
+
+def models_control() -> int:
+    typed = choices.get("models") or "1"
+    count = int(typed) if typed.isdecimal() and len(typed) < 9 and 1 <= int(typed) <= MOST_MODELS else None
+    help = (
+        "How many will be trained on these people? Count every retraining: monthly for a year is 12. "
+        "Their leakage adds up, and your limit is for all together."
+    )
+    st.number_input("Models to be trained", 1, MOST_MODELS, help=help, **choices.bound("models", count))
+    if count is None:
+        raise InputError(f"The number of models must be from 1 to {MOST_MODELS:,}. Type one in the empty box.")
+    return count
 
 
 def _limit(name: str, title: str, help: str, default_share: float) -> float:
@@ -120,11 +156,7 @@ def search_section(lab: Lab, search: Recommend, found: Recommendation | None) ->
             "1. We train your model at several values of ε, from the most private upwards.\n"
             "2. The first that is accurate enough is trained afresh eight times, to rule out luck.\n"
             "3. Its leakage is checked: by proof. If there is none, we attack it and you decide.\n"
-            "4. You get the answer, and a report to download and sign."
-        )
-        st.caption(
-            "The limits shown are examples, not a standard. The more harm it would do someone to be known to be "
-            "in this data, the lower the leakage limit should be."
+            "4. You get the answer, a report to sign, and the model itself."
         )
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from epsilon_lab.engine.report.words import rounded_up, worst_risk
+from epsilon_lab.engine.phrases import percent_at_most
+from epsilon_lab.engine.privacy.trade_off import worst_risk
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.figures import EPSILON_TITLE
@@ -38,7 +39,7 @@ def risk_section() -> str:
         curve = {float(each): worst_risk(risk / 100, each) for each in np.geomspace(0.01, 10, 61)}
         rows = [{"Epsilon": each, "Risk without": risk / 100, "Risk at most": most} for each, most in curve.items()]
         figures.show(_risk_figure(curve, risk, epsilon), rows, key="risk")
-    most = rounded_up(worst_risk(risk / 100, epsilon))
+    most = percent_at_most(worst_risk(risk / 100, epsilon))
     return f"At ε = {epsilon:g}, letting your data be used can turn a risk of {risk:g}% into at most {most}."
 
 
@@ -60,7 +61,7 @@ def _risk_figure(curve: dict[float, float], risk: float, epsilon: float) -> go.F
     plot.add_scatter(
         x=[figures.epsilon_position(epsilon)],
         y=[100 * most],
-        text=[f"<b>{rounded_up(most)}</b>"],
+        text=[f"<b>{percent_at_most(most)}</b>"],
         mode="markers+text",
         textposition="top left",
         marker={"color": figures.CEILING, "size": 13},

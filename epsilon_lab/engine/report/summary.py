@@ -1,0 +1,116 @@
+"""The first page's sentences, for a reader who knows the law and no machine learning."""
+
+import math
+from typing import NamedTuple
+
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.phrases import capital, ceiling_points, counted, listed, percent_at_most, points, rounded_up
+from epsilon_lab.engine.privacy.composition import Total
+from epsilon_lab.engine.privacy.trade_off import worst_risk
+from epsilon_lab.engine.records import Interval, Record
+from epsilon_lab.engine.report.groups import GroupCosts
+from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.utility import Utility
+
+EXAMPLE_RISK = 0.02
+LARGEST_TELLING_EPSILON = 3.5  # Beyond it the example's bound is above 65%.
+_NAMED_CLASSES = 4
+
+
+class Usefulness(NamedTuple):
+    """The one figure that the chart and the sentence give."""
+
+    lead: str
+    of_100: str
+    counted: str
+    own: Interval
+    without_dp: Interval
+    guessing: float
+
+
+class Summary(Record):
+    predicts: str
+    protects: str
+    cost: str
+    leak_without_dp: str
+    worst_case: str
+
+
+def summary(
+    run: Experiment, utility: Utility, groups: GroupCosts, without_dp: Leakage, total: Total | None, models: int
+) -> Summary:
+    """`total` is of all the approved models, and None without DP."""
+    return Summary(
+        predicts=_predicts(run.data),
+        protects=_protects(run) if total else "Nobody: this model was trained without differential privacy.",
+        cost=_cost(utility, groups) if total else f"Nothing, as none was used. {_does(utility, False)}",
+        leak_without_dp=_leak(without_dp),
+        worst_case=_worst_case(total, models),
+    )
+
+
+def _predicts(data: DataCard) -> str:
+    classes = listed(data.classes, most=_NAMED_CLASSES)
+    if len(data.classes) <= _NAMED_CLASSES:
+        classes = " or ".join(classes.rsplit(" and ", 1))
+    return f"“{data.description.label}”: {classes}." if data.description else f"One of the classes {classes}."
+
+
+def _protects(run: Experiment) -> str:
+    data, size = run.data, run.recipe.train_size
+    if not data.people:
+        return f"Each of the {size:,} rows that it learns from. Someone who has several rows is protected less."
+    column = data.about.person_column
+    return f"Each of the {size:,} people that it learns from{f' (“{column}”)' if column else ''}, with all their rows."
+
+
+def _does(utility: Utility, with_dp: bool) -> str:
+    shown = usefulness(utility)
+    against = f", against {100 * shown.without_dp.value:.0f} without DP" * with_dp
+    return f"{shown.lead}{100 * shown.own.value:.0f} {shown.of_100}{against}."
+
+
+def usefulness(utility: Utility) -> Usefulness:
+    if caught := utility.caught:
+        lead = f"Asked to flag the likeliest {100 * caught.highest:.2g}% of all cases, it catches "
+        of_100 = f"of every 100 “{caught.outcome[:40]}” cases"
+        return Usefulness(lead, of_100, "caught", caught.share, caught.no_dp_share, caught.highest)
+    if utility.measure == "auc" and utility.auc and utility.no_dp_auc:
+        lead = "Asked which of two cases is the likelier, it is right for "
+        return Usefulness(lead, "of every 100 pairs", "in the right order", utility.auc, utility.no_dp_auc, 0.5)
+    figures = utility.accuracy, utility.no_dp_accuracy, utility.majority_accuracy
+    return Usefulness("It is right for ", "of every 100 new cases", "that it gets right", *figures)
+
+
+def _cost(utility: Utility, groups: GroupCosts) -> str:
+    losses = [(cost.loss.low, name, each.column) for each in groups.columns for name, cost in each.groups.items()]
+    least, name, column = max(losses, key=lambda loss: loss[0], default=(0, "", None))
+    where = f"where “{column}” is “{name}”" if column else f"for the class “{name}”"
+    return _does(utility, True) + f" The loss is clearest {where}." * (least > 0)
+
+
+def _leak(leakage: Leakage) -> str:
+    if leakage.leak_detected and leakage.headline.advantage.low > 0:
+        scored = points(leakage.headline.advantage.value)
+        return f"Our attacks found a leak of {scored} points, and nothing would limit a better attack."
+    if leakage.leak_detected:
+        return "Our attacks could tell something of some people or groups, though little on average."
+    found = "had too few rows to tell" if leakage.too_few_rows else "detected no leak from this kind of model"
+    return f"Our attacks {found}. That proves nothing: without DP there is no limit on a better attack."
+
+
+def _worst_case(total: Total | None, models: int) -> str:
+    if total is None:
+        return "Nothing limits what the model may reveal about someone."
+    holding = "the model" if models == 1 else f"all {counted(models, 'model')}"
+    ceiling = f"with {holding} in hand, no attack can pass {ceiling_points(total.ceiling)} points."
+    if total.epsilon > LARGEST_TELLING_EPSILON:
+        return (
+            f"Little is promised: using someone's data may turn a 2% risk of harm into over 65%. On average, {ceiling}"
+        )
+    risk = percent_at_most(worst_risk(EXAMPLE_RISK, total.epsilon, total.delta), places=1)
+    return (
+        f"Using someone's data makes any harm to them at most {rounded_up(math.exp(total.epsilon), 3):g} times as "
+        f"likely: a risk of {EXAMPLE_RISK:.0%} becomes at most {risk}. {capital(ceiling)}"
+    )
