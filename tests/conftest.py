@@ -1,11 +1,10 @@
-import gc
 import os
 
-gc.set_threshold(50_000)  # Imports make many objects and little garbage.
 # Tests run two at a time, one on each core.
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", TF_ENABLE_ONEDNN_OPTS="0")
 
+import gc
 import shutil
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from hypothesis import settings
 from support.command import Command
 from support.server import Server, open_browser, open_page
 
+gc.set_threshold(50_000)  # Imports make many objects and little garbage.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
