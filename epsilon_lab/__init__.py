@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 from epsilon_lab.engine.errors import InputError, LabError, OverBudgetError
 
 if TYPE_CHECKING:
+    from epsilon_lab.engine.own_model.api import AuditResult, audit
     from epsilon_lab.engine.shipping.estimator import Model, load, train
 
-__all__ = ["InputError", "LabError", "Model", "OverBudgetError", "load", "train"]
+__all__ = ["AuditResult", "InputError", "LabError", "Model", "OverBudgetError", "audit", "load", "train"]
 
 _MODULES = dict.fromkeys(("Model", "load", "train"), "shipping.estimator")
+_MODULES |= dict.fromkeys(("AuditResult", "audit"), "own_model.api")
 
 
 def __getattr__(name: str) -> Any:

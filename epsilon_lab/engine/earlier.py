@@ -27,6 +27,7 @@ FINDINGS = {
     "AuditPredictions": "Audit of predictions",
     "FullAttack": "Full attack",
     "Attack": "Attack",
+    "TryRemedy": "Remedy",
     "CanaryAudit": "Canary audit",
     "GroupBreakdown": "Leakage by group",
     "AccuracyByGroup": "Accuracy by group",

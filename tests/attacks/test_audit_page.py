@@ -1,8 +1,16 @@
 import csv
+import io
 
+import pandas as pd
 from playwright.sync_api import expect
 
+from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.own_model.splits_file import write_splits
 from epsilon_lab.engine.phrases import points
+from epsilon_lab.engine.tables.answers import Answers
+from epsilon_lab.engine.tables.table import read_table
+from epsilon_lab.engine.tables.uploads import store_upload
+from support.attack_cases import predictions_for, visits
 
 SMALL = "data=digits&model=linear&train_size=300"
 
@@ -33,6 +41,24 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
     for row in rows:
         assert round(300 * float(row["Advantage"])) == int(row["True positives"]) - int(row["False positives"])
     expect(page.get_by_role("button", name="Compare with no DP")).to_be_visible()
+
+
+def test_a_users_own_model_goes_from_its_predictions_to_a_report(page, server):
+    lab = Lab(server.home)
+    splits = write_splits(read_table(visits().encode()), Answers(label="ill", person="patient"), None, 4, 0)[0]
+    returned = predictions_for(pd.read_csv(io.BytesIO(splits))).to_csv(index=False).encode()
+    page.goto(f"/audit?view=own&claimed_epsilon=0.1&predictions={store_upload(lab, 'r.csv', returned).digest}")
+    expect(page.locator(".aside")).to_have_text("Add the splits that they were trained on.")
+    page.locator("input[type=file]").set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": splits})
+    expect(page.locator(".answer")).to_contain_text("The claim of ε = 0.1 is refuted. Leak detected")
+    expect(page.locator(".answer")).to_contain_text("Next, compare the remedies")
+    expect(page.locator(".st-key-plot-roc")).to_contain_text("Claimed ceiling")
+    expect(page.locator(".st-key-plot-remedies")).to_contain_text("Labels only")
+    page.get_by_role("button", name="Create the report").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    report = download.value.path().read_text("utf-8")
+    assert all(text in report for text in ("Over the limit of 10 points", "The attacks refute it", "Rounded scores"))
 
 
 def test_the_canary_command(command):

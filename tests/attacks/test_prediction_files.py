@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from epsilon_lab.engine.attacks.audit import TEMPLATE, audit_table
-from epsilon_lab.engine.attacks.predictions import read_predictions
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.own_model.predictions import read_predictions
+from epsilon_lab.engine.own_model.tasks import TEMPLATE
 from epsilon_lab.engine.tables.table import read_table
+from support.attack_cases import audit_files
 
 
 @pytest.fixture
@@ -25,11 +26,11 @@ def as_probabilities(scores):
 
 
 def read(frame, **style):
-    return read_predictions(read_table(frame.to_csv(index=False, **style).encode()))
+    return read_predictions(read_table(frame.to_csv(index=False, **style).encode()))[0]
 
 
 def attack(frame, *groups):
-    return audit_table(read_table(frame.to_csv(index=False).encode()), groups).leakage
+    return audit_files(frame.to_csv(index=False), groups=groups).leakage
 
 
 @pytest.mark.parametrize(
@@ -109,9 +110,12 @@ def test_a_model_that_only_guesses_is_not_taken_for_reversed(rows):
     assert sum(attack(many_classes(seed, 0, rows)).leak_detected for seed in range(15)) <= 2
 
 
-def test_a_further_column_can_be_grouped_by(scores):
-    frame = scores.assign(Ward=np.where(scores.index < 200, "day", None))
-    assert {spot.column for spot in attack(frame, "ward").hot_spots if spot.kind == "group"} == {None, "Ward"}
+def test_further_columns_become_groups(scores):
+    frame = scores.assign(
+        Ward=np.where(scores.index < 200, "day", None), id=scores.index, sex=["f", "f", "m", "m"] * 100
+    )
+    assert list(attack(frame).groups) == ["sex"]
+    assert {spot.column for spot in attack(frame, "ward").hot_spots if spot.kind == "group"} == {None, "Ward", "sex"}
     with pytest.raises(InputError, match="“member” cannot be grouped by"):
         attack(frame, "member")
 
@@ -127,8 +131,17 @@ def test_the_build_gate_fails_a_few_memorised_members(command, tmp_path):
     assert found["limit_reason"] in done.stderr
 
 
+def test_decisions_alone_are_attacked(scores):
+    decided = scores.assign(prediction=scores.pop("logit_yes") > 0)
+    right = decided.prediction == (decided.label == "yes")
+    gap = right.groupby([decided.label, decided.member]).mean().diff()[1::2].mean()
+    assert attack(decided).headline.advantage.value == pytest.approx(gap, abs=0.01)
+    with pytest.raises(InputError, match="“prediction” is none of the labels"):
+        attack(decided.assign(prediction=0.3))
+
+
 def test_the_template_is_a_valid_file():
-    outputs, classes, *_, notes = read_predictions(read_table(TEMPLATE.encode()))
+    (outputs, classes, *_), _, notes = read_predictions(read_table(TEMPLATE.encode()))
     assert (outputs.member.tolist(), classes, notes) == ([True, True, False, False], ("no", "yes"), ())
 
 

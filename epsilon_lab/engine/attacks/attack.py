@@ -10,6 +10,7 @@ from epsilon_lab.engine.attacks.choice import threshold_levels
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.results import Inferences, Scores
 from epsilon_lab.engine.jobs.task import Task
+from epsilon_lab.engine.phrases import counted
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.outputs import Outputs
 
@@ -37,6 +38,10 @@ class Attack(NamedTuple):
     @property
     def is_quick(self) -> bool:
         return self.own_tasks is None and not self.seconds
+
+    @property
+    def too_few_shadows(self) -> str:
+        return f"It needs at least {counted(self.fewest_shadows, 'shadow model')}."
 
     @property
     def reads_outputs_alone(self) -> bool:

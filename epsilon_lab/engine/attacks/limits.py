@@ -25,6 +25,11 @@ class Judgement(Record):
     def passed(self) -> bool:
         return self.status in ("proven", "observed")
 
+    def as_fields(self, limit: float | None) -> dict[str, object]:
+        """For JSON. With no limit, only the lowest that would pass is given."""
+        verdict = {"within_limit": self.passed, "limit_status": self.status, "limit_reason": self.reason}
+        return {"highest_advantage": self.lowest_limit, **(dict.fromkeys(verdict) if limit is None else verdict)}
+
 
 def judge(limit: float, leakage: Leakage | None, ceiling: float = 1.0) -> Judgement:
     """A proof stands unless the overall advantage contradicts it: a hot spot beside one is chance."""

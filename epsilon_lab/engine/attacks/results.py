@@ -158,6 +158,10 @@ class Leakage(Record):
         spots = sorted([*self.hot_spots, *filter(None, found)], key=lambda spot: -spot.at_least)
         return self.model_copy(update={"hot_spots": tuple(spots), "leak_detected": self.leak_detected or bool(spots)})
 
+    def as_fields(self) -> dict[str, object]:
+        """For JSON."""
+        return {**dict(self.without_curves()), "too_few_rows": self.too_few_rows}
+
     def without_curves(self) -> "Leakage":
         attacks = {name: attack.without_curves() for name, attack in self.attacks.items()}
         return self.replace(headline=self.headline.without_curves(), attacks=attacks)

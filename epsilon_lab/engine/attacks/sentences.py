@@ -23,6 +23,7 @@ EXTENT_TITLES = {
     "full": "Full attack",
     "predictions": "Attack on predictions",
 }
+NEXT_STEP = "Next, compare the remedies"
 ONLY_THE_GAP = "Only the gap between members and non-members is a leak. The rest is what anyone could infer."
 BOUNDS_HOLD = (
     "These limits hold for each person and for any attack, known or not, even by someone who has the model and "
@@ -67,8 +68,11 @@ def hot_spot_clause(spot: HotSpot) -> str:
             f"an attacker who wrongly flags only {1000 * spot.fpr:g} in 1,000 non-members finds "
             f"{1000 * spot.tpr:,.0f} in 1,000 members"
         )
-    where = f"the class “{spot.label}”" if spot.column is None else f"the group “{spot.label}” of “{spot.column}”"
-    return f"in {where} leakage reaches {points(spot.advantage)} points"
+    return f"in {group_name(spot)} leakage reaches {points(spot.advantage)} points"
+
+
+def group_name(spot: ExposedGroup) -> str:
+    return f"the class “{spot.label}”" if spot.column is None else f"the group “{spot.label}” of “{spot.column}”"
 
 
 def worse_than_average(leakage: Leakage) -> list[str]:

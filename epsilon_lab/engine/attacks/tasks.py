@@ -119,7 +119,7 @@ class FullAttack(AttackTask[Leakage]):
         if name not in self.attacks:
             return NOT_ASKED_FOR
         if self.shadows < attack.fewest_shadows:
-            return f"It needs at least {attack.fewest_shadows} shadow models."
+            return attack.too_few_shadows
         return attack.obstacle(self.experiment, self.shadows)
 
     def _scoring(self, name: str) -> Sequence[Task[Any]]:

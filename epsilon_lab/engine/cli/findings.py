@@ -9,11 +9,8 @@ from epsilon_lab.engine.phrases import ceiling_points, epsilon_label, listed, pe
 if TYPE_CHECKING:
     from epsilon_lab.engine.attacks.results import Leakage
     from epsilon_lab.engine.explore.findings import Findings
+    from epsilon_lab.engine.remedies.results import Remedy
     from epsilon_lab.engine.training.experiment import Experiment
-
-
-def leakage_fields(leakage: "Leakage") -> dict[str, Any]:
-    return {**dict(leakage.without_curves()), "too_few_rows": leakage.too_few_rows}
 
 
 def data_fields(experiment: "Experiment") -> dict[str, Any]:
@@ -42,11 +39,12 @@ def findings_fields(found: "Findings") -> dict[str, Any]:
             for name in ("epsilon_spent", "delta", "noise_multiplier", "advantage_ceiling")
         },
         **dict(found.utility),
-        **leakage_fields(found.leakage),
+        **found.leakage.as_fields(),
     }
 
 
 def findings_summary(found: "Findings") -> Iterator[str]:
+    from epsilon_lab.engine.attacks.sentences import NEXT_STEP
     from epsilon_lab.engine.explore.verdict import baseline_sentence, verdict
 
     assert found.utility and found.leakage
@@ -64,6 +62,8 @@ def findings_summary(found: "Findings") -> Iterator[str]:
     if found.budget:
         yield f"Gain over guessing kept: {percent_range(utility.kept)}. {baseline_sentence(utility)}"
     yield from ("", *leakage_summary(found.leakage))
+    if found.leakage.leak_detected:
+        yield f"{NEXT_STEP}: give the same options to “epsilon-lab remedies”."
 
 
 def leakage_summary(leakage: "Leakage") -> Iterator[str]:
@@ -121,3 +121,14 @@ def _about(experiment: "Experiment") -> Iterator[str]:
 
     about = experiment.data.about
     yield from filter(None, (setting(experiment), *about.notes, about.encoding))
+
+
+def remedies_summary(remedies: Sequence["Remedy"], limit: float | None) -> Iterator[str]:
+    from epsilon_lab.engine.remedies import words
+    from epsilon_lab.engine.remedies.results import DEFAULT_LIMIT
+
+    limit = DEFAULT_LIMIT if limit is None else limit
+    rows = words.table_rows(remedies, limit)
+    yield from (f"{words.QUESTION} {words.answer(remedies, limit)}", "")
+    yield from table(list(rows[0]), (list(row.values()) for row in rows))
+    yield from ("", words.kept_note(remedies[0]), words.BASIS)

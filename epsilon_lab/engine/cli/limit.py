@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.attacks.limits import Judgement
 
 
-def _a_number(limit: float | None) -> float | None:
+def a_number(limit: float | None) -> float | None:
     if limit != limit:
         raise typer.BadParameter("it must be a number from 0 to 1.")
     return limit
@@ -23,7 +23,7 @@ MaxAdvantage = Annotated[
     typer.Option(
         min=0,
         max=1,
-        callback=_a_number,
+        callback=a_number,
         help=f"Exit with status {EXIT_OVER_LIMIT} unless leakage is shown to be within this advantage.",
     ),
 ]
@@ -34,8 +34,7 @@ Groups = Annotated[
 
 
 def limit_fields(limit: float | None, judged: "Judgement") -> dict[str, object]:
-    verdict = {"within_limit": judged.passed, "limit_status": judged.status, "limit_reason": judged.reason}
-    return {"highest_advantage": judged.lowest_limit, **(dict.fromkeys(verdict) if limit is None else verdict)}
+    return judged.as_fields(limit)
 
 
 def enforce(limit: float | None, by_model: Mapping[str, "Judgement"]) -> None:

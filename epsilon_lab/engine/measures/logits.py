@@ -31,6 +31,17 @@ def probabilities(logits: Floats) -> Floats:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def from_probabilities(chances: Floats) -> Floats:
+    """A zero stands for something below the smallest probability that the model can express."""
+    smallest = chances.min(where=chances > 0, initial=1e-6)
+    return np.log(np.maximum(chances, max(smallest / 2, np.finfo(float).tiny)))
+
+
+def decisions(codes: Codes, classes: int) -> Floats:
+    """As logits that say nothing more."""
+    return np.where(codes[:, None] == np.arange(classes), np.float32(5), np.float32(0))
+
+
 def loss(odds: Floats) -> Floats:
     return np.logaddexp(0, -odds)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Codes
 from epsilon_lab.engine.data.dataset import Dataset, Grouping
 from epsilon_lab.engine.data.description import DescribedColumn, Description
 from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
@@ -58,7 +59,7 @@ def import_table(table: Table, title: str, answers: Answers) -> Imported:
         about=data.about.replace(title=title, notes=(*warnings, *table.notes, *notes)),
         labels=labels,
         people=people,
-        groupings=_groupings([column for column in table.columns if column not in (target, who)], rows),
+        groupings=likely_groupings([column for column in table.columns if column not in (target, who)], rows),
     )
     return Imported(data, description, duplicates, tuple(warnings))
 
@@ -96,15 +97,20 @@ def _check_enough(classes: int, units: int, by_person: bool) -> None:
         raise InputError("The usable rows have only one class. Check the label, and the person column if there is one.")
 
 
-def _groupings(columns: list[Column], rows: NDArray[np.intp]) -> tuple[Grouping, ...]:
+def likely_groupings(columns: list[Column], rows: NDArray[np.intp]) -> tuple[Grouping, ...]:
     groupings: list[Grouping] = []
     for column in columns:
         if len(groupings) == _MOST_GROUPINGS:
             break
         if column.type not in ("category", "boolean") or roles.distinct_cells(column) > 5 * _MOST_GROUPS:
             continue
-        names, codes = column.groups.names, column.groups.codes[rows]
-        if 2 <= len(names) <= _MOST_GROUPS and not roles.why_identifier(column):
-            values = (*names, "(missing)") if (codes < 0).any() else names
-            groupings.append(Grouping(name=column.name, values=values, codes=(codes % len(values)).astype(np.int8)))
+        if 2 <= len(column.groups.names) <= _MOST_GROUPS and not roles.why_identifier(column):
+            groupings.append(grouping_of(column, rows))
     return tuple(groupings)
+
+
+def grouping_of(column: Column, rows: Codes) -> Grouping:
+    names, codes = column.groups.names, column.groups.codes[rows]
+    values = (*names, "(missing)") if (codes < 0).any() else names
+    smallest = np.min_scalar_type(-len(values))
+    return Grouping(name=column.name, values=values, codes=(codes % len(values)).astype(smallest))

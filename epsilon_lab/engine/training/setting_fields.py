@@ -50,4 +50,6 @@ class SettingFields(Record):
     min_child_weight: Annotated[float | None, AddedLater] = Field(
         default=None, title="Least weight in a leaf", ge=0, le=10**6, allow_inf_nan=False
     )
-    learning_rate: Annotated[float | None, AddedLater] = Field(default=None, ge=0.001, le=1, allow_inf_nan=False)
+    learning_rate: Annotated[float | None, AddedLater] = Field(
+        default=None, title="Learning rate", ge=0.001, le=1, allow_inf_nan=False
+    )

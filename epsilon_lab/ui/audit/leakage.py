@@ -6,7 +6,7 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import AttackResult, Leakage
-from epsilon_lab.engine.attacks.sentences import attack_title
+from epsilon_lab.engine.attacks.sentences import attack_title, exposure_sentence
 from epsilon_lab.engine.phrases import NOT_MEASURABLE, points, points_range
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import figures
@@ -27,17 +27,24 @@ _TABLE = (
 )
 
 
-def show_leakage(leakage: Leakage) -> None:
-    """Everything that a `Leakage` holds, to follow `answer(leakage_sentence(leakage))`."""
-    attacks_section(leakage)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        scores_section(leakage)
-    with right:
-        st.subheader("Which classes are exposed", help=f"{TERMS['advantage']} Chance: {TERMS['chance']}", anchor=False)
-        st.caption(plain(per_class_sentence(leakage.headline)))
-        plot = per_class_figure(leakage.headline, figures.ATTACK)
-        figures.show(plot, per_class_rows(leakage.headline.per_class), key="per-class")
+def exposure_section(leakage: Leakage) -> None:
+    """By class, or by any column whose groups were tested."""
+    st.subheader("Who is exposed", help=f"{TERMS['advantage']} Chance: {TERMS['chance']}", anchor=False)
+    shown, kind = leakage.headline, "Class"
+    if leakage.groups:
+        titles = {"": "By class"} | {name: f"By {name}" for name in leakage.groups}
+        worst = next((spot.column for spot in leakage.hot_spots if spot.kind == "group"), None) or ""
+        column = st.selectbox(
+            "Groups", titles, list(titles).index(worst), titles.__getitem__, label_visibility="collapsed", width=220
+        )
+        if found := leakage.groups.get(column):
+            shown, kind = (
+                shown.model_copy(update={"per_class": found.groups, "max_class_chance": found.max_chance}),
+                "Group",
+            )
+    st.caption(plain(per_class_sentence(shown) if kind == "Class" else exposure_sentence(shown.per_class)))
+    plot = per_class_figure(shown, figures.ATTACK).update_xaxes(title_text=f"{kind}, from most to least exposed")
+    figures.show(plot, per_class_rows(shown.per_class), key="per-class")
 
 
 def attacks_section(leakage: Leakage, limit: plots.Limit | None = None, without_dp: Leakage | None = None) -> None:

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import streamlit as st
 
-from epsilon_lab.engine.attacks.audit import AuditPredictions
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.own_model.tasks import AuditPredictions
 from epsilon_lab.engine.phrases import counted, listed, size_text
 from epsilon_lab.engine.shipping.model_file import SUFFIX
 from epsilon_lab.engine.tables.stored import StoredData, delete_data, saved_datasets, stored_data

@@ -1,6 +1,6 @@
-"""Predictions whose columns are the wrong way round would hide any leak, so they are refused."""
+"""Predictions that are the wrong way round, or of a model trained on other rows, would hide any leak: refuse them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.scoring import Tally, overall_p_value
 from epsilon_lab.engine.attacks.sides import FEWEST_PER_SIDE, Sides
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.measures.logits import probabilities
+from epsilon_lab.engine.measures.logits import log_odds, probabilities
+from epsilon_lab.engine.measures.ranking import ranks
 from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.training.outputs import Outputs
 
@@ -18,6 +19,7 @@ from epsilon_lab.engine.training.outputs import Outputs
 _RISK, _DEVIATIONS = 1e-4, 3.7
 _SMALLEST_REVERSED_LEAK = 0.02
 _SMALLEST_GAIN = 0.2
+_LEAST_SHARE_OF_TRACE, _MOST_TIED_SCORES = 0.25, 20
 
 
 def refuse_swapped_scores(outputs: Outputs, classes: Sequence[str], columns: Sequence[str | None]) -> None:
@@ -63,6 +65,38 @@ def refuse_reversed_membership(outputs: Outputs, classes: Sequence[str], found: 
             "as trained on. Write 1 for a training row. If that is so already, the held-out rows are easier ones, and "
             "would hide a leak: hold out rows at random."
         )
+
+
+def refuse_copies(models: Mapping[str, Outputs]) -> None:
+    """Models that were trained on different rows may agree on a few scores, but not on many."""
+    seen: dict[bytes, str] = {}
+    for name, model in models.items():
+        first = seen.setdefault(model.logits.tobytes(), name)
+        if first != name and len(np.unique(model.logits)) > _MOST_TIED_SCORES:
+            raise InputError(
+                f"“{first}” and “{name}” have the very same predictions. Train each afresh, on just the rows that have "
+                "a 1 in its column of the splits."
+            )
+
+
+def refuse_other_training_rows(models: Mapping[str, Outputs], remedy: str, suspects: Iterable[str] = ()) -> None:
+    """Training leaves a trace: a model is surer of its own rows than the other models are. Alike, they leave alike."""
+    sureness = np.array([ranks(log_odds(model.logits, model.labels)) for model in models.values()])
+    traces = {}
+    for (name, model), own in zip(models.items(), sureness - sureness.mean(axis=0), strict=True):
+        sides = Sides(model.member, model.people)
+        inside, outside = (sides.members, own[model.member]), (sides.others, own[~model.member])
+        trace = inside[0].mean(inside[1]) - outside[0].mean(outside[1])
+        margin = _DEVIATIONS * np.sqrt(sum(sample.variance_of_mean(values) for sample, values in (inside, outside)))
+        traces[name] = trace - margin, trace + margin
+    clearest = max(traces, key=lambda name: traces[name][0])
+    for name in suspects or traces:
+        if traces[name][1] < _LEAST_SHARE_OF_TRACE * max(traces[clearest][0], 0) - 1e-9:
+            beside = f", where “{clearest}” clearly is" if traces[clearest][0] > 0 else ""
+            raise InputError(
+                f"“{name}” does not look trained on the rows that it should be, or not in the same way as the others: "
+                f"it is hardly surer of them than of its held-out rows{beside}. {remedy}"
+            )
 
 
 def _surely(leakage: Leakage) -> float:

@@ -1,0 +1,98 @@
+"""Attack models that are at hand in this process, whoever trained them and in whatever form they answer."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.attacks.asking_tasks import NOTHING_SENSITIVE
+from epsilon_lab.engine.attacks.attribute import infer
+from epsilon_lab.engine.attacks.evidence import Evidence
+from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
+from epsilon_lab.engine.attacks.leakage import assess
+from epsilon_lab.engine.attacks.questions import Questions
+from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Extent, Inferences, Leakage, Scores
+from epsilon_lab.engine.data.dataset import Grouping
+from epsilon_lab.engine.measures.logits import decisions, probabilities
+from epsilon_lab.engine.training.outputs import Outputs
+
+Serving = Literal["rounded", "labels"]  # Ways to give out less than the scores.
+_ROUNDED_ZERO = 0.025  # The middle of what rounds to 0.
+
+
+class Models(NamedTuple):
+    """A target and its shadows."""
+
+    target: Outputs
+    classes: tuple[str, ...]
+    shadows: Iterable[Outputs] = ()  # Read once by each attack, so that they need not fit in memory together.
+    shadow_count: int = 0
+    questions: Questions | None = None  # None if the target cannot be asked about other rows.
+    sensitive: Sequence[str] = ()  # Among the columns of `questions`.
+    groupings: Sequence[Grouping] = ()
+    split_by_user: bool = False  # It may not be random, so the sides are compared within classes.
+    labels_only: bool = False
+
+    def serving(self, form: Serving) -> "Models":
+        """The same model, giving out less. The attacker owns the shadows, and rounds them only to be like it."""
+        asked, shadows = self.questions, self.shadows
+        return self._replace(
+            target=_served(self.target, form),
+            shadows=shadows if form == "labels" else (_served(each, form) for each in shadows),
+            questions=asked and asked._replace(ask=lambda sources: _reduced(asked.ask(sources), form)),
+            labels_only=form == "labels",
+        )
+
+    def attack(self) -> Leakage:
+        not_run = {name: why for name in ATTACKS if (why := self._why_not(name))}
+        attacks, count = [name for name in ATTACKS if name not in not_run], self.shadow_count
+        scores: dict[str, Scores | Inferences] = {}
+        if "label_only" in attacks:
+            evidence = Evidence.gather(self.target, self.shadows)
+            scores["label_only"] = Scores(
+                target=label_only_scores(firmness(self.target, self.questions), evidence.target)
+            )
+            scores |= {
+                name: Scores(target=score(evidence)) for name in attacks if (score := ATTACKS[name].from_evidence)
+            }
+        if self.questions and self.sensitive:
+            inferred = (each for name in self.sensitive for each in infer(name, self.target, self.questions))
+            scores["attribute"] = Inferences(columns=tuple(inferred))
+        extent: Extent = "full" if count >= FEWEST_SHADOWS else "partial" if count else "predictions"
+        return assess(
+            self.target,
+            self.classes,
+            attacks,
+            scores,
+            extent=extent,
+            shadows=count,
+            not_run=not_run,
+            within_classes=self.split_by_user,
+            groupings=self.groupings,
+        )
+
+    def _why_not(self, name: str) -> str:
+        attack = ATTACKS[name]
+        if self.labels_only and attack.needs_scores:
+            return "It needs scores, and the model returns only its decision."
+        if name == "attribute":
+            asking = "It must try other values on the model, which takes the Python API."
+            return asking if self.questions is None else "" if self.sensitive else NOTHING_SENSITIVE
+        if self.shadow_count < attack.fewest_shadows:
+            return attack.too_few_shadows
+        return "It is slow, and the combined attack is stronger." if name == "shokri" else ""
+
+
+def _served(model: Outputs, form: Serving) -> Outputs:
+    odds = model.target_log_odds
+    if odds is not None:
+        odds = -np.diff(_reduced(np.column_stack([odds, np.zeros_like(odds)]), form))[:, 0]
+    return model.replace(logits=_reduced(model.logits, form), target_log_odds=odds)
+
+
+def _reduced(logits: Floats, form: Serving) -> Floats:
+    if form == "labels":
+        return decisions(logits.argmax(axis=1), logits.shape[1])
+    return np.log(probabilities(logits).round(1).clip(_ROUNDED_ZERO))

@@ -1,0 +1,80 @@
+"""The predictions of a model and its shadows, as they come back in one file, checked against the splits."""
+
+import numpy as np
+
+from epsilon_lab.engine.arrays import Codes, Flags
+from epsilon_lab.engine.attacks.direct import Models
+from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.sample import among
+from epsilon_lab.engine.own_model.misfits import refuse_copies, refuse_other_training_rows, refuse_swapped_scores
+from epsilon_lab.engine.own_model.predictions import membership, read_answers, refuse_rows
+from epsilon_lab.engine.own_model.splits_file import ReadSplits
+from epsilon_lab.engine.tables import cells
+from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.table import Table
+from epsilon_lab.engine.training.outputs import Outputs
+
+_FROM_ONE = "Rows are numbered as in the splits: from 1, without the header."
+
+
+def read_returned(table: Table, given: ReadSplits) -> Models:
+    splits, attacked = given.splits, given.splits.attacked
+    model, row = _model_numbers(table.column("model"), splits.names), _row_positions(table.column("row"), given.numbers)
+    line = np.full(splits.trains_on.shape, -1)
+    line[model, row] = np.arange(len(table))
+    refuse_rows(line[model, row] != np.arange(len(table)), "the same model and row come again further down")
+    for name, lines in zip(splits.names, line[:, attacked], strict=True):
+        if (lacking := given.numbers[attacked[lines < 0]]).size:
+            raise InputError(
+                f"“{name}” has no prediction for {len(lacking):,} of the rows, first row {lacking[0]:,}. Every model "
+                f"must score its held-out rows as well as its training rows. {_FROM_ONE}"
+            )
+    label = Column("label", given.label.raw.take(row), given.label.options)
+    _refuse_disagreement(table, label, splits.trains_on[model, row])
+    answers, people = read_answers(table, label), among(given.people, attacked)
+    target, *shadows = (
+        Outputs(rows=attacked, labels=answers.labels[at], member=member, logits=answers.logits[at], people=people)
+        for at, member in zip(line[:, attacked], splits.trains_on[:, attacked], strict=True)
+    )
+    refuse_swapped_scores(target, answers.classes, answers.columns)
+    named = dict(zip(splits.names, (target, *shadows), strict=True))
+    refuse_copies(named)
+    refuse_other_training_rows(named, "Train it on the rows that have a 1 in its column of the splits, and no others.")
+    return Models(
+        target,
+        answers.classes,
+        shadows,
+        len(shadows),
+        groupings=given.groupings,
+        split_by_user=True,
+        labels_only=answers.labels_only,
+    )
+
+
+def _model_numbers(column: Column, names: list[str]) -> Codes:
+    known = {cells.key(spelling): number for number, name in enumerate(names) for spelling in (name, str(number))}
+    found = column.groups_as("category", cells.MISSING)
+    numbers = np.array([*(known.get(cells.key(name), -1) for name in found.names), -1])[found.codes]
+    remedy = f"Write {names[0]}, or one of {names[1]} to {names[-1]}."
+    refuse_rows(numbers < 0, "“model” names no column of the splits", remedy)
+    return numbers
+
+
+def _row_positions(column: Column, numbers: Codes) -> Codes:
+    order, asked = np.argsort(numbers), column.values("number")
+    positions = order[np.searchsorted(numbers, asked, sorter=order).clip(max=len(order) - 1)]
+    refuse_rows(numbers[positions] != asked, "“row” is not a row of the splits", _FROM_ONE)
+    return positions
+
+
+def _refuse_disagreement(table: Table, label: Column, member: Flags) -> None:
+    """These columns are optional. They show at once if the rows were sorted or the splits are of another run."""
+    own, remedy = {cells.key(column.name): column for column in table.columns}, "Are they the ones that were used?"
+    if "member" in own:
+        refuse_rows(membership(own["member"]) != member, "“member” is not as in the splits", remedy)
+    if "label" in own:
+        theirs, ours = (
+            np.array([*cells.meanings(each.classes.keys, label.type), ""])[each.classes.codes]
+            for each in (own["label"], label)
+        )
+        refuse_rows((theirs != ours) & (ours != ""), "“label” is not as in the splits", remedy)

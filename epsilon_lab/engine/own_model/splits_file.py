@@ -1,0 +1,98 @@
+"""The splits as a CSV file, for models that are trained in any language: writing it, and reading it back."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from epsilon_lab.engine.arrays import Codes
+from epsilon_lab.engine.data.dataset import Grouping
+from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.own_model.predictions import membership, refuse_rows
+from epsilon_lab.engine.own_model.splits import TARGET, Splits, deal
+from epsilon_lab.engine.spreadsheet import as_cell
+from epsilon_lab.engine.tables import cells
+from epsilon_lab.engine.tables.answers import Answers
+from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.describing import describe
+from epsilon_lab.engine.tables.importing import grouping_of, likely_groupings
+from epsilon_lab.engine.tables.rows import class_codes
+from epsilon_lab.engine.tables.table import Table
+
+_VERSION, _GROUP = "splits_version", "group_"
+_NOT_OURS = "The splits are not as the command shadows, or the Audit page, wrote them"
+
+
+class ReadSplits(NamedTuple):
+    splits: Splits
+    numbers: Codes  # Of each row in the user's table, from 1.
+    label: Column
+    people: Codes | None
+    groupings: tuple[Grouping, ...]
+
+
+def write_splits(
+    table: Table, answers: Answers, member: str | None, shadows: int, seed: int
+) -> tuple[bytes, list[str]]:
+    """The file, with a line for each of the table's rows, and what the user should know of it."""
+    description, notes, _ = describe(table, answers)
+    label, trained = table.column(description.label), table.column(member) if member else None
+    person = table.column(description.person) if description.person else None
+    labels, whose = class_codes(label, description.classes), person.groups.codes if person else np.arange(len(table))
+    used = np.flatnonzero((labels >= 0) & (whose >= 0))
+    if len(used) < len(table):
+        notes.append(f"No model trains on the {len(table) - len(used):,} of the rows that have no class or no person.")
+    people = np.unique(whose[used], return_inverse=True)[1]
+    splits = deal(people, membership(trained)[used] if trained else None, shadows, seed)
+
+    def texts(names: tuple[str, ...], codes: Codes) -> object:
+        return np.array([*map(as_cell, names), ""], object)[codes]
+
+    trains_on = np.zeros((shadows + 1, len(table)), np.int8)
+    trains_on[:, used] = splits.trains_on
+    others = [column for column in table.columns if column not in (label, person, trained)]
+    columns = {
+        "row": table.row_numbers,
+        **dict(zip(splits.names, trains_on, strict=True)),
+        "label": texts(description.class_names, labels),
+        **({"person": whose + 1} if person else {}),
+        **{
+            _GROUP + each.name: texts(each.values, each.codes)
+            for each in likely_groupings(others, np.arange(len(table)))
+        },
+        _VERSION: 1,
+    }
+    unit = f"People are named by “{person.name}”." if person else "Each row counts as a person."
+    return pd.DataFrame(columns).to_csv(index=False).encode(), [f"The label is “{label.name}”. {unit}", *notes]
+
+
+def read_splits(table: Table) -> ReadSplits:
+    names = [cells.key(column.name) for column in table.columns]
+    if cells.key(_VERSION) not in names:
+        raise InputError(f"{_NOT_OURS}: they have no column “{_VERSION}”.")
+    if (table.column(_VERSION).values("number") != 1).any():
+        raise InputError("These splits come from a newer Epsilon Lab. Upgrade to use them.")
+    shadows = sum(bool(re.fullmatch(r"shadow.\d+", name)) for name in names)
+    models = [TARGET, *(f"shadow_{number + 1}" for number in range(max(shadows + shadows % 2, 2)))]
+    splits = Splits(np.array([membership(table.column(name)) for name in models]))
+    numbers, attacked = table.column("row").values("number"), splits.trains_on[1] != splits.trains_on[2]
+    people = table.column("person").groups.codes if "person" in names else None
+    paired = splits.trains_on[1::2] != splits.trains_on[2::2]
+    refuse_rows((paired != attacked).any(axis=0), "a pair of shadows does not match the others", f"{_NOT_OURS}.")
+    refuse_rows(
+        np.isnan(numbers) | pd.Series(numbers).duplicated().to_numpy(), "“row” is empty or repeated", f"{_NOT_OURS}."
+    )
+    label = _as_written(table.column("label"))
+    refuse_rows(attacked & (label.classes.codes < 0), "“label” is empty", f"{_NOT_OURS}.")
+    rows, grouped = splits.attacked, (each for each in table.columns if each.name.startswith(_GROUP))
+    groupings = (grouping_of(_as_written(each), rows).replace(name=each.name.removeprefix(_GROUP)) for each in grouped)
+    return ReadSplits(splits, numbers.astype(np.intp), label, people, tuple(groupings))
+
+
+def _as_written(column: Column) -> Column:
+    """Without the apostrophe that keeps a spreadsheet from running a cell."""
+    return Column(
+        column.name, pc.replace_substring_regex(column.raw.cast("string"), r"^'([=+@-])", r"\1"), column.options
+    )

@@ -1,0 +1,76 @@
+"""An audit of a user's own model in plain words."""
+
+import math
+from collections.abc import Iterator
+
+from epsilon_lab.engine.attacks.limits import Judgement
+from epsilon_lab.engine.attacks.results import ClassResult, Leakage
+from epsilon_lab.engine.attacks.sentences import ONLY_THE_GAP, attribute_sentence, exposure_order, leakage_sentence
+from epsilon_lab.engine.own_model.results import Audit, CheckedClaim
+from epsilon_lab.engine.phrases import ceiling_points, counted
+
+_MOST_GROUPS_LISTED = 20
+WITHOUT_SHADOWS = (
+    "With predictions alone, only the two weakest attacks can run. Shadow models often find several times as many "
+    "members."
+)
+
+
+def splits_steps(shadows: int, has_target: bool) -> list[str]:
+    target = "Your existing model is “target”. Train" if has_target else "Train your model as “target”, and"
+    return [
+        f"{target} a fresh copy for each of “shadow_1” to “shadow_{shadows}”, on the rows with a 1 in its column of "
+        "the splits. The splits have one line for each row of your table, in its order.",
+        "Let every model score every row.",
+        "Put all the predictions in one file, with the columns model, row and prob_<class> for each class. For a model "
+        "that returns just its decision, write that in a column named prediction.",
+    ]
+
+
+def headline(audit: Audit) -> str:
+    refuted = f"The claim of ε = {claim.epsilon:g} is refuted. " if (claim := audit.claim) and claim.refuted else ""
+    return refuted + leakage_sentence(audit.leakage)
+
+
+def context(audit: Audit) -> list[str]:
+    leakage = audit.leakage
+    return [
+        f"The model is right on {audit.member_accuracy:.1%} of {leakage.members:,} training rows and "
+        f"{audit.non_member_accuracy:.1%} of {leakage.non_members:,} held-out rows.",
+        f"The attacks had {counted(leakage.shadows, 'shadow model')}." if leakage.shadows else WITHOUT_SHADOWS,
+        *["The model returns only its decision."] * audit.labels_only,
+        *audit.notes,
+    ]
+
+
+def claim_sentence(audit: Audit, claim: CheckedClaim) -> str:
+    unit, least = "person" if audit.source.people else "row", math.floor(100 * claim.least_epsilon) / 100
+    allows = (
+        f"The claim of ε = {claim.epsilon:g} per {unit}, at delta {claim.delta:g}, allows an advantage of at most "
+        f"{ceiling_points(claim.advantage_ceiling)} points."
+    )
+    if claim.refuted:
+        return (
+            f"{allows} The attacks refute it: with 95% confidence, ε is at least {least:g}. That rests on the held-out "
+            "rows being like the training rows."
+        )
+    shown = f"They show only that ε is at least {least:g}" if least else "They set no lower bound on ε"
+    return f"{allows} The attacks do not refute it, which does not prove it. {shown}."
+
+
+def attribute_lines(audit: Audit) -> list[str]:
+    lines = [attribute_sentence(*each) for each in audit.leakage.attributes.items()]
+    return [*lines, ONLY_THE_GAP] if lines else []
+
+
+def limit_sentence(limit: float, judged: Judgement) -> str:
+    verdict = "Within" if judged.passed else "Over" if judged.status == "over" else "Not shown to be within"
+    return f"{verdict} the limit of {100 * limit:g} points{', as observed' * judged.passed}. {judged.reason}"
+
+
+def most_exposed(leakage: Leakage) -> Iterator[tuple[str, list[ClassResult], int]]:
+    """For the classes and then each column: its name, its worst groups, and how many more it has."""
+    columns = ((column, each.groups) for column, each in leakage.groups.items())
+    for column, groups in (("Class", leakage.headline.per_class), *columns):
+        ranked = sorted(groups, key=lambda each: (not each.exposed, exposure_order(each)))
+        yield column, ranked[:_MOST_GROUPS_LISTED], len(ranked[_MOST_GROUPS_LISTED:])

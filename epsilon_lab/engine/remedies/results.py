@@ -1,0 +1,93 @@
+"""The ways to make a model leak less, each measured on the same people."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from epsilon_lab.engine.attacks.direct import Serving
+from epsilon_lab.engine.attacks.limits import Judgement, judge
+from epsilon_lab.engine.attacks.results import ExposedGroup, HotSpot, Leakage
+from epsilon_lab.engine.records import Interval, Record
+from epsilon_lab.engine.training.baselines import Baseline
+from epsilon_lab.engine.training.held_out import Measure, ScoredRows
+from epsilon_lab.engine.training.outputs import Outputs
+from epsilon_lab.engine.training.utility import measure_utility
+
+Kind = Literal["current", "regularised", "rounded", "labels", "dp"]
+EPSILONS = (0.5, 1.0, 3.0)
+DEFAULT_LIMIT = 0.1  # Where pages and commands start. It is no standard.
+
+_TITLES = {"current": "As it is", "regularised": "Regularised", "rounded": "Rounded scores", "labels": "Labels only"}
+SERVED: dict[Serving, str] = {
+    "rounded": "Probabilities rounded to the nearest 10%",
+    "labels": "The decision, with no score",
+}
+
+
+class Worth(Record):
+    """Of a model on held-out rows. The fields are those of `Utility`."""
+
+    accuracy: Interval
+    train_accuracy: float
+    majority_accuracy: float
+    balanced_accuracy: float
+    auc: Interval | None
+    measure: Measure
+    kept: Interval | None  # Of the current model's gain over guessing.
+
+    @classmethod
+    def of(cls, model: Outputs, current: Outputs, measure: Measure, classes: Sequence[str]) -> "Worth":
+        reference = Baseline("", ScoredRows.held_out(current))
+        utility = measure_utility(model, reference, reference, measure, classes)
+        return cls(**{name: getattr(utility, name) for name in cls.model_fields})
+
+
+class Worst(NamedTuple):
+    advantage: float
+    spot: HotSpot | None  # None for everyone together.
+
+
+class Remedy(Record):
+    kind: Kind
+    change: str  # In plain words.
+    epsilon: float | None = None
+    ceiling: float | None = None  # With DP: proven for everyone, and so for every class and group.
+    worth: Worth
+    leakage: Leakage  # Without curves.
+
+    @property
+    def title(self) -> str:
+        return _TITLES.get(self.kind) or f"DP at ε = {self.epsilon:g}"
+
+    @property
+    def basis(self) -> Literal["proven", "observed"]:
+        return "observed" if self.ceiling is None else "proven"
+
+    @property
+    def found(self) -> Worst:
+        """The most that the attacks showed: overall, or in a hot spot that is beyond chance."""
+        spots = [
+            Worst(spot.advantage if isinstance(spot, ExposedGroup) else spot.at_least, spot)
+            for spot in self.leakage.hot_spots
+        ]
+        return max(
+            [Worst(max(self.leakage.headline.advantage.value, 0), None), *spots], key=lambda each: each.advantage
+        )
+
+    @property
+    def worst_leakage(self) -> float:
+        return self.found.advantage if self.ceiling is None else self.ceiling
+
+    def judged(self, limit: float) -> Judgement:
+        return judge(limit, self.leakage, 1.0 if self.ceiling is None else self.ceiling)
+
+    def as_fields(self, limit: float | None) -> dict[str, object]:
+        """For JSON."""
+        about = {name: getattr(self, name) for name in ("kind", "title", "change", "epsilon", "worst_leakage", "basis")}
+        found = {"worst_found": self.found.advantage, "headline": self.leakage.headline.advantage}
+        return (
+            about
+            | dict(self.worth)
+            | found
+            | {"hot_spots": self.leakage.hot_spots}
+            | self.judged(limit or 0).as_fields(limit)
+        )

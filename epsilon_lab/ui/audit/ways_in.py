@@ -1,0 +1,117 @@
+"""How a user's own model gets here: through Python, with shadows trained in any language, or as predictions alone."""
+
+import re
+
+import streamlit as st
+
+from epsilon_lab.engine.data.dataset import Describe
+from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.queue import Priority
+from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS
+from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, TEMPLATE, AuditPredictions, HandOutSplits
+from epsilon_lab.engine.own_model.words import WITHOUT_SHADOWS, splits_steps
+from epsilon_lab.engine.tables.stored import saved_datasets, stored_data
+from epsilon_lab.engine.tables.uploads import Upload
+from epsilon_lab.engine.tables.user_tables import ImportTable
+from epsilon_lab.ui import choices
+from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.page import link
+from epsilon_lab.ui.text import plain
+from epsilon_lab.ui.upload import OpenFile, file_control
+
+_PYTHON = """import epsilon_lab
+
+result = epsilon_lab.audit(model, X, y, trained_on=X_train, sensitive=["sex"])
+result.remedies()
+result.save("audit.json")"""
+_ALONE = """
+Neither the model nor its inputs are needed. Give one row per record, with these columns:
+
+- **member**: 1 if the model was trained on the record, 0 if it was held out
+- **label**: the record's true class
+- for each class, the model's probability, as in **prob_yes**, or its raw score, as in **logit_yes**; or just its
+  decision, as **prediction**
+- **person**, if one person can have several rows
+- any columns, such as sex or region, whose groups you want tested
+"""
+_NEW_MODEL, _OTHER_SPLITS = "(none: I will train it afresh)", "other"
+
+
+def ways_in(lab: Lab, first: str | None) -> None:
+    _earlier_audits(lab)
+    python, elsewhere, alone = st.tabs(["In Python", "In any other language", "Predictions alone"], default=first)
+    with python:
+        st.markdown(
+            "For scikit-learn, XGBoost, PyTorch, Keras or any training function. It runs every kind of attack where "
+            "the model is, and this dashboard never runs your code. Upload the file that it saves."
+        )
+        st.code(_PYTHON)
+    with elsewhere:
+        _hand_out(lab)
+    with alone:
+        st.markdown(_ALONE)
+        st.caption(WITHOUT_SHADOWS)
+        template_button(with_splits=False)
+
+
+def template_button(*, with_splits: bool) -> None:
+    text, label = (RETURNED_TEMPLATE, "an example of the predictions") if with_splits else (TEMPLATE, "a template")
+    st.download_button(f"Download {label}", text, "predictions.csv", icon=":material/download:", on_click="ignore")
+
+
+def _earlier_audits(lab: Lab) -> None:
+    audited = {key.split("/")[1] for key in lab.store.keys(AuditPredictions)}
+    if names := audited and {data.id: data.name for data in stored_data(lab) if data.id in audited}:
+        shown = choices.bound("predictions", None, names, widget="earlier-audit")
+        st.selectbox("Or open an earlier audit", names, format_func=names.__getitem__, width=420, **shown)
+
+
+def _hand_out(lab: Lab) -> None:
+    st.markdown("You train a few copies of your model, called shadow models, on rows that we choose.")
+    if not (tables := saved_datasets(lab)):
+        link("Your data", "First add the table that the model is trained on →")
+        return
+    with st.container(horizontal=True):
+        table = tables[st.selectbox("Your table", tables, width=320)]
+        help = "A column that is 1 or yes for the rows that your existing model was trained on."
+        member = st.selectbox("Training rows are marked in", [_NEW_MODEL, *_flags(lab, table)], help=help, width=320)
+    task = HandOutSplits(table=table, member=None if member == _NEW_MODEL else member)
+    follow(lab, [task], "Splitting the rows", key="splits", button="Make the splits", priority=Priority.QUICK)
+    if found := lab.get(task):
+        st.caption(plain(" ".join(found.notes)))
+        st.markdown("\n".join(f"1. {plain(step)}" for step in splits_steps(DEFAULT_SHADOWS, bool(task.member))))
+        st.markdown("Then upload that file above, and after it the splits.")
+        with st.container(horizontal=True):
+            content, icon = found.data.tobytes, ":material/download:"
+            st.download_button(
+                "Download the splits", content, "splits.csv", type="primary", icon=icon, on_click="ignore"
+            )
+            template_button(with_splits=True)
+
+
+def _flags(lab: Lab, table: ImportTable) -> list[str]:
+    card = lab.get(Describe(source=table))
+    described = table.options.description or (card and card.description)
+    columns = described.columns if described else ()
+    return [each.name for each in columns if each.type == "boolean" and each.role != "label"]
+
+
+def opened_audit(lab: Lab, file: OpenFile) -> AuditPredictions:
+    """With the splits that were chosen for this file, or else those that it was last audited with."""
+    task, chosen = AuditPredictions(upload=file.upload, options=file.options), choices.get(_splits_choice(file))
+    if chosen is None:
+        earlier = (each.splits for each in reversed(lab.store.tasks(AuditPredictions, file.upload.digest)))
+        return task.replace(splits=next((each for each in earlier if each and each in lab), None))
+    splits = Upload(digest=chosen) if re.fullmatch("[0-9a-f]{32}", chosen) else None
+    return task.replace(splits=splits if splits and splits in lab else None)
+
+
+def splits_control(lab: Lab, file: OpenFile, task: AuditPredictions) -> None:
+    if task.splits:
+        st.button("Use other splits", on_click=choices.choose, kwargs={_splits_choice(file): _OTHER_SPLITS})
+    else:
+        file_control(lab, _splits_choice(file), "The splits, as you downloaded them")
+
+
+def _splits_choice(file: OpenFile) -> str:
+    return f"splits_{file.upload.digest[:8]}"
