@@ -72,6 +72,15 @@ def test_unseen_categories_and_unreadable_cells_are_counted(predict):
     assert "3 cells hold a category that is unseen" in said["notes"][0] and "first in data row 10" in said["notes"][1]
 
 
+def test_an_empty_column_and_a_row_without_inputs_are_named(predict):
+    rows = LATER.assign(dose=None).astype(object)
+    rows.iloc[4, 1:] = None
+    column, row = predict(rows)[1]["notes"]
+    assert (
+        "No row has a value in “dose”" in column and "1 row has no value in any input column, first data row 5" in row
+    )
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

@@ -35,15 +35,17 @@ class Columns(Record):
         return f"A table with the columns {listed(model.description.inputs, most=12)}"
 
     def read(self, model: FittedModel, content: bytes, options: ReadOptions) -> NewRows:
-        from epsilon_lab.engine.shipping.reading import as_saved, read_new_table
+        from epsilon_lab.engine.shipping.reading import as_saved, emptiness_notes, read_new_table
         from epsilon_lab.engine.shipping.unseen import count_unseen
-        from epsilon_lab.engine.tables.rows import encode_rows
+        from epsilon_lab.engine.tables.rows import encode_columns, input_columns
 
         assert model.description
         table = read_new_table(content, model.description, options)
         description = as_saved(model.description, table)
-        data = encode_rows(description, table)
-        return NewRows(data, table.row_numbers, (*table.notes, *data.about.notes), count_unseen(model, data))
+        inputs = input_columns(description, table)
+        data = encode_columns(description, inputs, np.arange(len(table)))
+        notes = (*table.notes, *data.about.notes, *emptiness_notes(inputs, table))
+        return NewRows(data, table.row_numbers, notes, count_unseen(model, data))
 
 
 class Features(Record):

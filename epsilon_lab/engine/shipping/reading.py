@@ -1,5 +1,7 @@
 """A new file for a trained model. It may be saved quite unlike the one that the model learnt from."""
 
+from functools import reduce
+
 import numpy as np
 
 from epsilon_lab.engine.data.description import DescribedColumn, Description
@@ -8,6 +10,8 @@ from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.table import Table, read_table
+
+_FEW_ROWS = 10
 
 
 def read_new_table(content: bytes, description: Description, options: ReadOptions) -> Table:
@@ -24,6 +28,18 @@ def as_saved(description: Description, table: Table) -> Description:
     same_locale = table.options.delimiter in (None, description.layout.delimiter)
     fitted = {each: _as_saved(each, table.column(each.name), same_locale) for each in inputs}
     return description.replace(columns=tuple(fitted.get(each, each) for each in description.columns))
+
+
+def emptiness_notes(inputs: list[Column], table: Table) -> list[str]:
+    """A model scores such cells without complaint, though an export has probably gone wrong."""
+    missing = {column.name: column.missing for column in inputs}
+    notes = []
+    if len(table) > _FEW_ROWS and (columns := [name for name, cells in missing.items() if cells.all()]):
+        notes.append(f"No row has a value in {listed(columns)}, so the predictions are made without.")
+    if len(rows := table.row_numbers[reduce(np.logical_and, missing.values())]):
+        have = counted(len(rows), "row has", "rows have")
+        notes.append(f"{have} no value in any input column, first data row {rows[0]:,}.")
+    return notes
 
 
 def _require(table: Table, names: list[str]) -> None:

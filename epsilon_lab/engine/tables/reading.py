@@ -78,6 +78,9 @@ def _read_text(content: bytes, options: Layout) -> Cells:
                 f"The header has {len(names)} names but most rows have {width} cells. Check the separator."
             )
         heading = body[: 1 + (chosen.subheaders or 0)] if chosen.header else rows[:start]
+        # Arrow would say so too, but its reading thread can then outlast the process and abort it.
+        if chosen.header and len(heading) == len(body) and len(lines) < _SAMPLE_ROWS and len(content) <= _SAMPLE_BYTES:
+            raise InputError(NO_ROWS)
         table = _parse(content, encoding, delimiter, heading[-1][0] if heading else 0, width)
     except (csv.Error, clevercsv.Error, pa.ArrowException, UnicodeError) as error:
         if any(cause in str(error) for cause in ("field limit", "straddl")):

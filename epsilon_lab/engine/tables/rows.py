@@ -35,8 +35,13 @@ class HashedPart(NamedTuple):
 
 def encode_rows(description: Description, table: Table, rows: NDArray[np.intp] | None = None) -> Dataset:
     """These rows, by default all, as a model's input. Only the input columns are read: every label is -1."""
-    rows = np.arange(len(table)) if rows is None else rows
-    used = input_columns(description, table)
+    return encode_columns(
+        description, input_columns(description, table), np.arange(len(table)) if rows is None else rows
+    )
+
+
+def encode_columns(description: Description, used: list[Column], rows: NDArray[np.intp]) -> Dataset:
+    """For a caller that has the `input_columns` already."""
     booleans = [column for column in used if column.type == "boolean"]
     numeric = [column for column in used if column.type in ("number", "date")]
     numbers = _stacked(numeric, rows, np.float64)
