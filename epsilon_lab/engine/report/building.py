@@ -49,7 +49,6 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
     said = words.decision(found, brief.search.experiment if brief.search else run, reported, canary)
     groups, models = lab[brief.by_group(run)], brief.models
     account = budget and Account.of(lab, run, budget)
-    guarantee = budget and _guarantee(run, budget, models)
     without_dp = lab[brief.attack_without_dp(run)].without_curves() if budget else None
     if account:
         said.cautions[:0] = account.cautions(models, brief.limits and brief.limits.max_advantage)
@@ -59,7 +58,7 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
     return Report(
         created=datetime.now(UTC).replace(microsecond=0),
         **sign_off.model_dump(exclude={"review_by"}),
-        summary=summary(run, utility, groups, without_dp or leakage, guarantee and guarantee.together, models),
+        summary=summary(run, utility, groups, without_dp or leakage, account, models),
         approval=approval(run, approved, models, sign_off),
         by_group=groups.columns,
         leakage_without_dp=without_dp,
@@ -79,7 +78,7 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
         data=_data(run.data),
         training=run.recipe,
         stand_ins=stand_ins(run).strip(),
-        guarantee=guarantee,
+        guarantee=budget and _guarantee(run, budget, models),
         not_covered=scope.not_covered(run),
         utility=utility,
         leakage=leakage.without_curves(),

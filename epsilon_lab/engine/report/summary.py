@@ -5,11 +5,20 @@ from typing import NamedTuple
 
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.data.dataset import DataCard
-from epsilon_lab.engine.phrases import capital, ceiling_points, counted, listed, percent_at_most, points, rounded_up
-from epsilon_lab.engine.privacy.composition import Total
+from epsilon_lab.engine.phrases import (
+    GAIN,
+    capital,
+    ceiling_points,
+    counted,
+    listed,
+    percent_at_most,
+    points,
+    rounded_up,
+)
 from epsilon_lab.engine.privacy.trade_off import worst_risk
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.report.groups import GroupCosts
+from epsilon_lab.engine.shipping.account import Account
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.utility import Utility
 
@@ -38,15 +47,15 @@ class Summary(Record):
 
 
 def summary(
-    run: Experiment, utility: Utility, groups: GroupCosts, without_dp: Leakage, total: Total | None, models: int
+    run: Experiment, utility: Utility, groups: GroupCosts, without_dp: Leakage, account: Account | None, models: int
 ) -> Summary:
-    """`total` is of all the approved models, and None without DP."""
+    """There is no account without DP."""
     return Summary(
         predicts=_predicts(run.data),
-        protects=_protects(run) if total else "Nobody: this model was trained without differential privacy.",
-        cost=_cost(utility, groups) if total else f"Nothing, as none was used. {_does(utility, False)}",
+        protects=_protects(run) if account else "Nobody: this model was trained without differential privacy.",
+        cost=_cost(utility, groups) if account else f"Nothing, as none was used. {_does(utility, False)}",
         leak_without_dp=_leak(without_dp),
-        worst_case=_worst_case(total, models),
+        worst_case=_worst_case(account, models) if account else "Nothing limits what the model may reveal of someone.",
     )
 
 
@@ -84,10 +93,17 @@ def usefulness(utility: Utility) -> Usefulness:
 
 
 def _cost(utility: Utility, groups: GroupCosts) -> str:
-    losses = [(cost.loss.low, name, each.column) for each in groups.columns for name, cost in each.groups.items()]
-    least, name, column = max(losses, key=lambda loss: loss[0], default=(0, "", None))
-    where = f"where “{column}” is “{name}”" if column else f"for the class “{name}”"
-    return _does(utility, True) + f" The loss is clearest {where}." * (least > 0)
+    sentences = [_does(utility, True)]
+    costs = [(cost, name, each.column) for each in groups.columns for name, cost in each.groups.items()]
+    if losses := [each for each in costs if each[0].loss.low > 0]:
+        cost, name, column = max(losses, key=lambda each: each[0].loss.low)
+        where = f"where “{column}” is “{name}”" if column else f"for the class “{name}”"
+        scores = f"{100 * cost.score.value:.0f} against {100 * cost.no_dp_score.value:.0f}"
+        sentences.append(f"The loss is clearest {where}: {scores}.")
+    if utility.kept:
+        judged = "Judged by how it ranks all cases, it" if utility.caught else "It"
+        sentences.append(f"{judged} keeps {min(utility.kept.value, 1):.0%} of its {GAIN}.")
+    return " ".join(sentences)
 
 
 def _leak(leakage: Leakage) -> str:
@@ -100,10 +116,9 @@ def _leak(leakage: Leakage) -> str:
     return f"Our attacks {found}. That proves nothing: without DP there is no limit on a better attack."
 
 
-def _worst_case(total: Total | None, models: int) -> str:
-    if total is None:
-        return "Nothing limits what the model may reveal about someone."
-    holding = "the model" if models == 1 else f"all {counted(models, 'model')}"
+def _worst_case(account: Account, models: int) -> str:
+    total, holding = account.total(models), "the model" if models == 1 else f"all {counted(models, 'model')}"
+    holding += " and all else in the ledger" * bool(account.others(models))
     ceiling = f"with {holding} in hand, no attack can pass {ceiling_points(total.ceiling)} points."
     if total.epsilon > LARGEST_TELLING_EPSILON:
         return (
@@ -112,5 +127,5 @@ def _worst_case(total: Total | None, models: int) -> str:
     risk = percent_at_most(worst_risk(EXAMPLE_RISK, total.epsilon, total.delta), places=1)
     return (
         f"Using someone's data makes any harm to them at most {rounded_up(math.exp(total.epsilon), 3):g} times as "
-        f"likely: a risk of {EXAMPLE_RISK:.0%} becomes at most {risk}. {capital(ceiling)}"
+        f"likely, plus 1 in {math.floor(1 / total.delta):,}: a risk of {EXAMPLE_RISK:.0%} becomes at most {risk}. {capital(ceiling)}"
     )

@@ -32,13 +32,19 @@ class Account(NamedTuple):
         """Once that many of the planned models exist."""
         return compose([*self.standing.costs, *[self.budget] * max(models - len(self.shipped), 0)])
 
+    def others(self, models: int) -> int:
+        """How many entries are not among that many planned models."""
+        return len(self.standing.entries) - min(len(self.shipped), models)
+
     def cautions(self, models: int, limit: float | None) -> list[str]:
         """`limit` is on the ceiling. One that the planned models pass by themselves is the search's to report."""
         total, said = self.total(models), []
-        if limit is not None and compose([self.budget] * models).ceiling <= limit < total.ceiling:
-            others = counted(
-                max(len(self.standing.entries) - min(len(self.shipped), models), 1), "other entry", "other entries"
-            )
+        if (
+            limit is not None
+            and self.others(models)
+            and compose([self.budget] * models).ceiling <= limit < total.ceiling
+        ):
+            others = counted(self.others(models), "other entry", "other entries")
             said.append(
                 f"The ledger has {others} that may be of the same people. All together come to "
                 f"{words.amount(total)}, which is over your limit."
