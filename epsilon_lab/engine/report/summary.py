@@ -125,7 +125,8 @@ def _worst_case(account: Account, models: int) -> str:
             f"Little is promised: using someone's data may turn a 2% risk of harm into over 65%. On average, {ceiling}"
         )
     risk = percent_at_most(worst_risk(EXAMPLE_RISK, total.epsilon, total.delta), places=1)
+    factor = f"{rounded_up(math.exp(total.epsilon), 3):g} times as likely, plus 1 in {math.floor(1 / total.delta):,}"
     return (
-        f"Using someone's data makes any harm to them at most {rounded_up(math.exp(total.epsilon), 3):g} times as "
-        f"likely, plus 1 in {math.floor(1 / total.delta):,}: a risk of {EXAMPLE_RISK:.0%} becomes at most {risk}. {capital(ceiling)}"
+        f"Using someone's data makes any harm to them at most {factor}: a risk of {EXAMPLE_RISK:.0%} becomes at most "
+        f"{risk}. {capital(ceiling)}"
     )
