@@ -1,113 +1,158 @@
-"""How much pooling lifts AUC: on the simulation, with unrelated clients, in a warm start and on Online Shoppers.
+"""How much pooling lifts AUC, on real silos and on the simulation.
 
-Populations and splits are the seeds 0, 1, 2 and so on; the noise is fresh on every run. Usage:
-python benchmarks/pooling_lift.py [cold|unrelated|warm|limits|shoppers|mechanisms ...] [--populations N]
+    python benchmarks/pooling_lift.py FOLDER [CASE ...] [--splits N] [--released PROGRAM]
+
+FOLDER holds the tables below as CSV files with a header. A table's schema is NAME.schema.json there, or else is drafted
+from the table: its round figures stand in for public knowledge. Splits and populations are the seeds 0, 1, 2 and so on,
+and the noise is fresh on every run. With --released, the same runs go through an earlier `epsilon-lab` instead.
 """
 
 import argparse
-import warnings
+import json
+import os
+import subprocess
+import tempfile
 from collections import Counter
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss, make_scorer, roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold
 
-from epsilon_lab.engine.aggregation.prior import fit_with_releases
-from epsilon_lab.engine.aggregation.release import Mechanism
-from epsilon_lab.engine.aggregation.results import TITLES
+from epsilon_lab.engine.aggregation.drafting import draft_schema
+from epsilon_lab.engine.aggregation.files import read_schema, schema_file
 from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
 from epsilon_lab.engine.aggregation.simulation import Simulation
-from epsilon_lab.engine.aggregation.sources import ShopperSilos
-from epsilon_lab.engine.aggregation.target import Target
-from epsilon_lab.engine.aggregation.tasks import PARTS, ComparePooling, MakeReleases
-from epsilon_lab.engine.jobs.task import InMemory, Task
+from epsilon_lab.engine.aggregation.sources import SHOPPERS_SCHEMA
+from epsilon_lab.engine.aggregation.table_silos import cut_into_silos
+from epsilon_lab.engine.aggregation.tasks import ComparePooling
+from epsilon_lab.engine.data.dataset import About
+from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.tables.table import read_table
 
-EPSILONS = (0.01, 0.1, 1.0)
-results = InMemory()
-
-
-def report(name: str, sources: list[Task[Silos]], cold_start: int | None, mechanism: Mechanism | None = None) -> None:
-    for epsilon in EPSILONS:
-        tasks = [ComparePooling(source=s, epsilon=epsilon, cold_start=cold_start, mechanism=mechanism) for s in sources]
-        found = [results.compute(task) for task in tasks]
-        means = {method: np.mean([one.means[method].auc.value for one in found]) for method in TITLES}
-        lifts = [one.means["recommended"].lift.value for one in found]
-        outcomes = Counter(client.outcome for one in found for client in one.clients)
-        print(
-            f"{name}, {found[0].mechanism}, epsilon {epsilon:g}: lift {means['recommended'] / means['own'] - 1:+.2%} "
-            f"(single runs {min(lifts):+.1%} to {max(lifts):+.1%}), {dict(outcomes)}\n   ",
-            ", ".join(f"{method} {auc:.4f}" for method, auc in means.items()),
-            flush=True,
-        )
+Run = tuple[int | None, float]  # A newcomer's rows, or None for a warm start, and epsilon.
 
 
-def report_briefly(
-    name: str, sources: list[Task[Silos]], cold_start: int | None, mechanism: Mechanism | None = None
-) -> None:
-    """The own and the recommended model only, which is several times quicker."""
-    aucs = []
-    for source in sources:
-        silos, released = results.compute(source), []
-        for epsilon in EPSILONS:
-            shared = {"source": source, "epsilon": epsilon, "mechanism": mechanism, "replicate": 0}
-            parts = [results.compute(MakeReleases(**shared, part=part)).by_client for part in range(PARTS)]
-            released.append({client: release for part in parts for client, release in part.items()})
-        for client in range(len(silos.names)):
-            target, held_out = Target(silos.training(client, cold_start), silos.public), silos.held_out(client)
-            others = [[release for k, release in releases.items() if k != client] for releases in released]
-            models = [target.own, *(fit_with_releases(target, releases) for releases in others)]
-            aucs.append([roc_auc_score(held_out.labels, target.logits(model, held_out.features)) for model in models])
-    own, *pooled = np.mean(aucs, axis=0)
-    for epsilon, auc in zip(EPSILONS, pooled, strict=True):
-        print(f"{name}, epsilon {epsilon:g}: own {own:.4f}, recommended {auc:.4f} ({auc / own - 1:+.2%})", flush=True)
+class Case(NamedTuple):
+    table: str = ""  # Without one, the simulation.
+    client: str = ""
+    label: str = ""
+    positive: str = ""
+    drop: tuple[str, ...] = ()  # Row numbers, names, and what is known only afterwards.
+    person: str | None = None
+    declared: bool = True
+    similarity: float = Simulation().similarity
+    mechanism: str = "gaussian"
+    runs: tuple[Run, ...] = ((200, 0.1), (200, 0.3), (200, 1), (None, 1))
 
 
-def report_limits(sources: list[Task[Silos]]) -> None:
-    """The own model beside scikit-learn's, and the most that any method could gain over it."""
-    scorer = make_scorer(log_loss, greater_is_better=False, response_method="predict_proba", labels=[False, True])
-    search = GridSearchCV(LogisticRegression(), {"C": np.geomspace(1e-3, 1, 4)}, scoring=scorer, cv=KFold(5))
-    warnings.filterwarnings("ignore", module="sklearn")  # A fold of 300 rows may have no yes row.
-    aucs: dict[str, list[float]] = {}
-    for silos in map(results.compute, sources):
-        assert silos.simulation
-        for client in range(len(silos.names)):
-            target, (features, labels) = Target(silos.training(client, 300), silos.public), silos.held_out(client)
-            for name, scores in {
-                "own model": target.logits(target.own, features),
-                "scikit-learn ridge, cross-validated": search.fit(*target.training).decision_function(features),
-                "the true shared weights": features @ silos.simulation.shared_weights(),
-                "the client's true weights": features @ silos.simulation.truth(client)[0],
-            }.items():
-                aucs.setdefault(name, []).append(roc_auc_score(labels, scores))
-    for name, values in aucs.items():
-        print(f"{name}: {np.mean(values):.4f} ({np.mean(values) / np.mean(aucs['own model']) - 1:+.2%})", flush=True)
+SIMULATED: tuple[Run, ...] = ((300, 0.01), (300, 0.1), (300, 1))
+ADULT, BANK = Case("adult", "occupation", "y", ">50K"), Case("bank", "job", "y", "yes")
+CASES = {
+    "adult": ADULT,
+    "adult-no-schema": ADULT._replace(declared=False),
+    "bank": BANK,
+    "bank-no-schema": BANK._replace(declared=False),
+    "shoppers": Case("online_shoppers_intention", "Region", "Revenue", runs=((100, 0.1), (100, 1), (None, 1))),
+    "simulated": Case(runs=SIMULATED),
+    "simulated-warm": Case(runs=((None, 0.01), (None, 0.1), (None, 1))),
+    "unrelated": Case(similarity=0, runs=SIMULATED),
+    "bolt-on": Case(mechanism="bolt-on", runs=SIMULATED),
+    # From Rdatasets. They were chosen before any tuning, and run once it had ended.
+    "states": Case("TV16", "state", "votetrump", "1", ("rownames", "uid")),
+    "clinics": Case(
+        "covid_testing",
+        "clinic_name",
+        "result",
+        "positive",
+        ("rownames", "subject_id", "fake_first_name", "fake_last_name", "test_id", "ct_result"),
+        person="subject_id",
+    ),
+    "precincts": Case(
+        "MplsStops",
+        "policePrecinct",
+        "personSearch",
+        "YES",
+        ("rownames", "idNum", "MDC", "citationIssued", "vehicleSearch", "neighborhood"),
+    ),
+}
+
+
+def schema_path(case: Case, folder: Path, scratch: Path) -> Path:
+    if (given := folder / f"{case.table}.schema.json").exists():
+        return given
+    schema = SHOPPERS_SCHEMA
+    if case.positive:
+        table = read_table((folder / f"{case.table}.csv").read_bytes())
+        schema = draft_schema(table, case.table, case.label, case.positive, [case.client, *case.drop], [])
+    (scratch / "schema.json").write_bytes(schema_file(schema))
+    return scratch / "schema.json"
+
+
+def silos_of(case: Case, seed: int, data: Path, schema: Path | None) -> Silos:
+    if not case.table:
+        return SimulateSilos(simulation=Simulation(seed=seed, similarity=case.similarity)).run(InMemory())
+    table, public = read_table(data.read_bytes()), schema and read_schema(schema)
+    chosen: dict[str, Any] = {"label": case.label, "client": case.client, "person": case.person, "seed": seed}
+    return cut_into_silos(table, About(title=case.table), **chosen, shared_people=True, schema=public)
+
+
+def ours(case: Case, seed: int, data: Path, schema: Path | None) -> list[tuple[dict[str, float], list[str]]]:
+    """For each run, the mean AUC by model and the clients' outcomes."""
+    results, source = InMemory(), SimulateSilos()
+    results.by_key[source.key] = silos_of(case, seed, data, schema)
+    settings = [{"cold_start": rows, "epsilon": epsilon, "mechanism": case.mechanism} for rows, epsilon in case.runs]
+    found = [results.compute(ComparePooling.from_user(source=source, **each)) for each in settings]
+    return [
+        ({name: score.auc.value for name, score in each.means.items()}, [client.outcome for client in each.clients])
+        for each in found
+    ]
+
+
+def released(
+    program: str, case: Case, seed: int, data: Path, schema: Path | None
+) -> list[tuple[dict[str, float], list[str]]]:
+    source: list[object] = ["simulated", "--similarity", case.similarity]
+    if case.table:
+        source = [data, "--client", case.client, "--label", case.label, "--person", case.person or "none"]
+    words = [program, "aggregate", *source, *(["--schema", schema] if schema else []), "--seed", seed, "--json"]
+    found = []
+    with tempfile.TemporaryDirectory() as home:
+        for rows, epsilon in case.runs:
+            line = [*words, "--workers", 1, "--epsilon", epsilon, *(["--cold-start", rows] if rows else [])]
+            environment = {**os.environ, "EPSILON_LAB_HOME": home}
+            printed = subprocess.run(list(map(str, line)), env=environment, capture_output=True, check=True).stdout
+            found.append(json.loads(printed))
+    return [(each["mean_auc"], [client["outcome"] for client in each["per_client"]]) for each in found]
+
+
+def report(name: str, run: Run, splits: tuple[tuple[dict[str, float], list[str]], ...]) -> None:
+    means = {model: np.mean([aucs[model] for aucs, _ in splits]) for model in splits[0][0]}
+    gains = [aucs["recommended"] - aucs["own"] for aucs, _ in splits]
+    outcomes = Counter(outcome for _, some in splits for outcome in some)
+    print(
+        f"{name}, {run[0] or 'all'} own rows, epsilon {run[1]:g}: gain {np.mean(gains):+.4f} ({min(gains):+.3f} to "
+        f"{max(gains):+.3f}), {np.mean(gains) / (means['pooled'] - means['own']):.0%} of that without DP, "
+        f"{outcomes['gains']} gain and {outcomes['loses']} lose of {outcomes.total()}\n   ",
+        ", ".join(f"{model} {auc:.4f}" for model, auc in means.items()),
+        flush=True,
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["cold", "unrelated", "warm", "limits", "shoppers", "mechanisms"])
-    parser.add_argument("--populations", type=int, default=10)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--released", metavar="PROGRAM")
     options = parser.parse_args()
-    seeds = range(options.populations)
-
-    def simulated(**changes: float) -> list[Task[Silos]]:
-        return [SimulateSilos(simulation=Simulation.from_user(seed=seed, **changes)) for seed in seeds]
-
-    if "cold" in options.parts:
-        report("Simulated, cold start", simulated(), 300)
-    if "limits" in options.parts:
-        report_limits(simulated())
-    if "shoppers" in options.parts:
-        for name, cold_start in (("cold start", 100), ("warm start", None)):
-            report(f"Online Shoppers, {name}", [ShopperSilos(seed=seed) for seed in seeds], cold_start)
-    if "unrelated" in options.parts:
-        report_briefly("Simulated, unrelated, cold start", simulated(similarity=0), 300)
-    if "warm" in options.parts:
-        report_briefly("Simulated, warm start", simulated(), None)
-    if "mechanisms" in options.parts:
-        report_briefly("Simulated, cold start, objective", simulated(), 300, "objective")
-        report("Simulated, cold start", simulated(), 300, "bolt-on")
+    for name in options.cases:
+        case, data = CASES[name], options.folder / f"{CASES[name].table}.csv"
+        with tempfile.TemporaryDirectory() as scratch:
+            schema = schema_path(case, options.folder, Path(scratch)) if case.table and case.declared else None
+            given = [(case, seed, data, schema) for seed in range(options.splits)]
+            splits = [released(options.released, *each) if options.released else ours(*each) for each in given]
+        for run, found in zip(case.runs, zip(*splits, strict=True), strict=True):
+            report(name, run, found)
 
 
 if __name__ == "__main__":

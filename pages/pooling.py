@@ -1,44 +1,31 @@
-"""Pooling: if our clients share only DP models, who gains, by how much, and at what epsilon?"""
+"""Pooling: if our clients share only DP models, who gains? Then the exchange itself, in three steps."""
 
 import streamlit as st
 
-from epsilon_lab.engine.aggregation.verdict import LAST_STEP, headline, remarks
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui import choices
 from epsilon_lab.ui.page import run_page
-from epsilon_lab.ui.pooling import sections
-from epsilon_lab.ui.pooling.controls import pooling_controls
-from epsilon_lab.ui.text import answer, plain
+from epsilon_lab.ui.pooling.description import description_view
+from epsilon_lab.ui.pooling.get import get_view
+from epsilon_lab.ui.pooling.give import give_view
+from epsilon_lab.ui.pooling.rehearsal import rehearsal_view
+from epsilon_lab.ui.text import answer
+
+VIEWS = {
+    "rehearse": "Rehearse",
+    "agree": "1. Agree on a description",
+    "give": "2. Share your model",
+    "get": "3. Use the others' models",
+}
 
 
 def draw(lab: Lab) -> None:
-    top, work = st.container(), st.container()
-    if (task := pooling_controls(lab, top)) is None:
-        return
-    with work:
-        follow(lab, [task], "Comparing models", key="pooling", button="Compare")
-    if (found := lab.get(task)) is None:
-        with top:
-            answer(sections.QUESTION, sections.HOW_IT_WORKS)
-        return
+    top = st.container()
+    with choices.resettable():
+        view = choices.view("pool_view", "What do you want to do?", VIEWS)
+    sentences = {"rehearse": rehearsal_view, "agree": description_view, "give": give_view, "get": get_view}[view](lab)
     with top:
-        answer(headline(found), " ".join([*remarks(found), sections.AUC_IN_BRIEF]))
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        sections.clients_section(found)
-    with right:
-        sections.methods_section(found)
-    st.info(plain(LAST_STEP), icon=":material/lock_open:")
-    left, right = st.columns(2, gap="medium")
-    with left:
-        sections.epsilon_section(lab, task, found)
-    with right:
-        sections.size_section(found)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        sections.roc_section(found)
-    with right:
-        sections.guarantee_section(found)
+        answer(*sentences)
 
 
 run_page("Pooling", draw)

@@ -4,6 +4,7 @@ from epsilon_lab.engine import (
     demo,  # noqa: F401
     first_launch,  # noqa: F401
 )
+from epsilon_lab.engine.aggregation import desk  # noqa: F401
 from epsilon_lab.engine.decision import pins  # noqa: F401
 from epsilon_lab.engine.jobs.task import KINDS as KINDS
 from epsilon_lab.engine.own_model import tasks as own_model  # noqa: F401

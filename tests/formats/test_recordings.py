@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from epsilon_lab.engine import earlier
-from epsilon_lab.engine.aggregation.exchange import digest
 from epsilon_lab.engine.aggregation.files import read_release, read_schema
+from epsilon_lab.engine.aggregation.release import digest
 from epsilon_lab.engine.cli.cache import cache
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.decision.pins import Pin

@@ -1,61 +1,125 @@
+from functools import cache
+from itertools import permutations
+
 import numpy as np
 import pytest
+import xgboost
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from epsilon_lab.engine.aggregation import measuring
+from epsilon_lab.engine.aggregation import measuring, methods
 from epsilon_lab.engine.aggregation.bayes import Priors, fit
-from epsilon_lab.engine.aggregation.pooled import pool
-from epsilon_lab.engine.aggregation.prior import fit_with_releases
-from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, make_release
+from epsilon_lab.engine.aggregation.learning import Learning
+from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, Privacy, Rows, make_release
+from epsilon_lab.engine.aggregation.results import TITLES
 from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
 from epsilon_lab.engine.aggregation.simulation import SCHEMA, Simulation
 from epsilon_lab.engine.aggregation.sources import ShopperSilos
 from epsilon_lab.engine.aggregation.table_silos import cut_into_silos
 from epsilon_lab.engine.aggregation.target import Target
-from epsilon_lab.engine.aggregation.tasks import ComparePooling
-from epsilon_lab.engine.aggregation.verdict import headline, remarks
+from epsilon_lab.engine.aggregation.tasks import ComparePooling, PoolAllRows
+from epsilon_lab.engine.aggregation.trees import tree_logits
+from epsilon_lab.engine.aggregation.verdict import headline, remarks, signed_percent
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.privacy.logistic import sigmoid
+from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.tables.table import read_table
 
 pytestmark = pytest.mark.usefixtures("repeatable_noise")
+THREE = SCHEMA.replace(numbers=SCHEMA.numbers[:3], base_rate=0.3)
 
 
-def mean_gain(similarity, epsilon, mechanism="objective-box", training_rows=300, backwards=False):
-    """Of six newcomers, from the releases of six clients with 10,000 rows."""
-    simulation = Simulation(similarity=similarity)
-    releases = [make_release(simulation.rows(client, 10_000), SCHEMA, epsilon, mechanism) for client in range(6)]
-    if backwards:
-        releases = [release.replace(weights=[-weight for weight in release.weights]) for release in releases]
-    gains = []
-    for client in range(6, 12):
-        target, test = Target(simulation.rows(client, training_rows), SCHEMA), simulation.rows(client, 16_000)
-        pooled, own = (
-            roc_auc_score(test.labels[-6000:], target.logits(model, test.features[-6000:]))
-            for model in (fit_with_releases(target, releases), target.own)
-        )
-        gains.append(pooled - own)
+def auc_of(learning, rows):
+    return roc_auc_score(rows.labels, learning.model.logits(rows.features))
+
+
+@cache
+def simulated_releases(similarity, epsilon, mechanism):
+    simulation, privacy = Simulation(similarity=similarity), Privacy(epsilon=epsilon, mechanism=mechanism)
+    keys = (SecureStream(bytes([client] * 16)) for client in range(5))
+    return [make_release(simulation.rows(k, 8000), SCHEMA, privacy, key).release for k, key in enumerate(keys)]
+
+
+def backwards(release):
+    if release.version == 1:
+        return release.replace(weights=[-weight for weight in release.weights])
+    numbers = [curve.replace(effects=[-effect for effect in curve.effects]) for curve in release.curves.numbers]
+    return release.replace(curves=release.curves.replace(numbers=numbers))
+
+
+def mean_gain(releases, similarity=0.86, training_rows=300, clients=3):
+    simulation, gains = Simulation(similarity=similarity), []
+    for client in range(6, 6 + clients):
+        rows = simulation.rows(client, training_rows + 6000)
+        target, test = Target(rows.take(slice(training_rows)), SCHEMA), rows.take(slice(training_rows, None))
+        gains.append(auc_of(Learning(target, releases), test) - auc_of(Learning(target), test))
     return np.mean(gains)
 
 
 @pytest.mark.parametrize("mechanism", MECHANISM_TITLES)
 def test_similar_clients_help_a_newcomer(mechanism):
-    assert mean_gain(0.86, 2, mechanism) > 0.04
+    assert mean_gain(simulated_releases(0.86, 2, mechanism)) > 0.04
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        {"similarity": 0, "epsilon": 10},
-        {"similarity": 0.86, "epsilon": 0.01},
-        {"similarity": 0.86, "epsilon": 10, "training_rows": 10_000},
-        {"similarity": 1, "epsilon": 10, "training_rows": 1000, "backwards": True},
-    ],
-)
-def test_it_falls_back_to_the_own_model(case):
-    assert mean_gain(**case) > -0.01
+def test_pure_and_gaussian_releases_are_used_together():
+    for useful, noise in permutations(["gaussian", "objective-box"]):
+        assert mean_gain([*simulated_releases(0.86, 2, useful), *simulated_releases(0.86, 0.01, noise)]) > 0.04
+
+
+@pytest.mark.parametrize("mechanism", ["gaussian", "objective-box"])
+def test_it_falls_back_to_the_own_model(mechanism):
+    good = simulated_releases(0.86, 2, mechanism)
+    assert mean_gain(simulated_releases(0, 10, mechanism), similarity=0) > -0.01
+    assert mean_gain(simulated_releases(0.86, 0.01, mechanism)[:1]) > -0.01
+    assert mean_gain(good, training_rows=4000, clients=1) > -0.003
+    assert mean_gain(list(map(backwards, good)), training_rows=1000, clients=2) > -0.01
+
+
+def rows_by(rule, count, seed):
+    random = np.random.default_rng(seed)
+    features = random.normal(size=(count, 3)).astype(np.float32)
+    labels = rule(*features.T) > random.logistic(size=count)
+    features[::7, 2] = np.nan
+    return Rows(features, labels)
+
+
+def test_releases_teach_a_bend_that_no_line_can_follow():
+    def rule(a, b, c):
+        return 2 * a**2 - 3
+
+    releases = [make_release(rows_by(rule, 3000, seed), THREE, Privacy(epsilon=1)).release for seed in range(3)]
+    assert auc_of(Learning(Target(rows_by(rule, 10, 8), THREE), releases), rows_by(rule, 3000, 9)) > 0.85
+
+
+def test_trees_learn_what_no_release_can_say_and_score_as_xgboost_does(monkeypatch):
+    def rule(a, b, c):
+        return 4 * np.sign(a * b) + c
+
+    grown, train = [], xgboost.train
+    monkeypatch.setattr(xgboost, "train", lambda *given, **more: grown.append(train(*given, **more)) or grown[-1])
+    release, test = make_release(rows_by(rule, 3000, 0), THREE, Privacy(epsilon=1)).release, rows_by(rule, 2000, 2)
+    learning = Learning(Target(rows_by(rule, 1500, 1), THREE), [release])
+    assert auc_of(learning, test) > 0.95
+    theirs = grown[-1].predict(xgboost.DMatrix(test.features, base_margin=np.zeros(2000)), output_margin=True)
+    assert tree_logits(learning.model.trees, test.features) == pytest.approx(theirs, abs=1e-4)
+
+
+def test_chances_keep_their_meaning_where_a_class_is_thinned():
+    rows = rows_by(lambda a, b, c: a - 4, 80_000, 0)
+    target = Target(rows, THREE)
+    assert len(target.features) < 25_000
+    assert sigmoid(Learning(target).model.logits(rows.features)).mean() == pytest.approx(rows.labels.mean(), rel=0.05)
+
+
+def test_a_left_out_logit_is_close_to_a_fit_without_that_row():
+    features, labels = rows_by(lambda a, b, c: a, 60, 0)
+    features, priors = features[:, :2], Priors(np.zeros((1, 2)), np.ones((1, 2)), np.zeros(1), np.eye(2))
+    refitted = [fit(np.delete(features, at, 0), np.delete(labels, at), priors).logits(features[at]) for at in range(60)]
+    whole = fit(features, labels, priors)
+    assert whole.left_out_logits(features, labels) == pytest.approx(refitted, abs=0.04)
+    assert whole.logits(features) != pytest.approx(refitted, abs=0.1)
 
 
 def test_a_single_prior_gives_ridge_regression():
@@ -64,12 +128,13 @@ def test_a_single_prior_gives_ridge_regression():
     assert ours.weights[:-1] == pytest.approx(LogisticRegression(C=0.05).fit(features, labels).coef_[0], abs=0.005)
 
 
-def test_the_pooled_reference_is_a_fit_on_all_training_rows():
-    silos = InMemory().compute(SimulateSilos(simulation=Simulation(clients=4, median_rows=3000)))
-    parts = [silos.training(client, 300 if client == 0 else None) for client in range(4)]
-    direct = LogisticRegression(C=0.1).fit(*map(np.concatenate, zip(*parts, strict=True)))
-    queries = silos.held_out(0).features
-    assert np.corrcoef(pool(silos).logits(0, parts[0], queries), direct.decision_function(queries))[0, 1] > 0.995
+def test_the_model_without_dp_has_seen_no_row_of_the_client_that_it_is_for(churn_csv):
+    silos, task = shops(churn_csv({"x": 300, "y": 200})), PoolAllRows(source=SimulateSilos(), group=0)
+    flipped = silos.replace(labels=np.r_[~silos.labels[:300], silos.labels[300:]])
+    first, second, other = (
+        task.run({task.source: each}) for each in (silos, flipped, silos.replace(labels=~silos.labels))
+    )
+    assert list(first.by_client) == [0] and first == second != other
 
 
 def test_the_simulation_has_the_stated_shape():
@@ -105,7 +170,7 @@ def test_held_out_labels_reach_no_model(cold_start, churn_csv, repeatable_noise,
         seen.clear()
         repeatable_noise()
         compare(silos.replace(labels=labels), epsilon=1, cold_start=cold_start)
-        assert len({method for scores in seen for method in scores}) == 8
+        assert len({method for scores in seen for method in scores}) == len(TITLES)
         return np.concatenate([values for scores in seen for values in scores.values()])
 
     untouched = predictions([])
@@ -114,17 +179,34 @@ def test_held_out_labels_reach_no_model(cold_start, churn_csv, repeatable_noise,
 
 
 def test_a_newcomers_own_release_sees_only_its_first_rows(churn_csv, monkeypatch):
-    from epsilon_lab.engine.aggregation import tasks
-
-    sizes, aggregators = [], tasks.aggregators
+    sizes, stacks = [], methods.stacks
 
     def spy(target, own, others, queries):
         sizes.append((own.rows, [release.rows for release in others]))
-        return aggregators(target, own, others, queries)
+        return stacks(target, own, others, queries)
 
-    monkeypatch.setattr(tasks, "aggregators", spy)
-    compare(shops(churn_csv({"x": 200, "y": 300})), epsilon=1, cold_start=40)
+    monkeypatch.setattr(methods, "stacks", spy)
+    compare(shops(churn_csv({"x": 200, "y": 300})), epsilon=1, cold_start=40, mechanism="bolt-on")
     assert sorted(sizes) == [(40, [140]), (40, [210])]
+
+
+def test_each_client_is_told_what_it_gives(churn_csv):
+    found = compare(shops(churn_csv({"a": 300, "b": 300, "large": 6000})), epsilon=0.3, cold_start=10)
+    gives = {client.name: client.gives.value for client in found.clients}
+    assert gives["large"] > 0.02 and max(gives["a"], gives["b"]) < 0.005
+    first, second = compare(shops(churn_csv({"x": 600, "y": 900})), epsilon=3, cold_start=10).clients
+    assert first.gives.value == pytest.approx(second.scores["recommended"].gain.value) and first.gives.value > 0.02
+
+
+def test_the_work_for_one_client_does_not_grow_with_their_number(churn_csv, monkeypatch):
+    columns, refits = [], []
+    monkeypatch.setattr(methods, "boosted_trees", lambda rows, _, asked: columns.append(rows.shape[1]) or asked[:, 0])
+    monkeypatch.setattr(
+        Learning, "changes_without", lambda _, which, rows: refits.append(len(which)) or [0] * len(which)
+    )
+    found = compare(shops(churn_csv({f"s{number}": 40 for number in range(13)})), epsilon=1, mechanism="objective")
+    assert (max(columns), max(refits)) == (14, 9) and columns.count(10) == 2 * len(refits)  # 14 raw features.
+    assert all(client.gives for client in found.clients)
 
 
 def test_a_silo_with_one_class_releases_but_has_no_auc(churn_csv):
@@ -145,6 +227,13 @@ def test_the_headline_says_when_noise_does_as_well(churn_csv):
     ahead = found.replace(over_noise={"value": 0.05, "low": 0.03, "high": 0.07})
     assert "no better than stacking random noise" in headline(tied)
     assert "noise" not in headline(ahead)
+
+
+def test_the_headline_gives_the_rows_that_clients_really_start_from(churn_csv):
+    silos = shops(churn_csv({"x": 60, "y": 120}))
+    assert "starting with all their rows" in headline(compare(silos, epsilon=1, cold_start=300))
+    assert "starting from 42 to 50 rows" in headline(compare(silos, epsilon=1, cold_start=50))
+    assert signed_percent(-0.0001) == "+0.0%"
 
 
 def test_each_person_keeps_one_row_across_all_clients():
@@ -182,19 +271,26 @@ def test_intervals_for_a_gain_cover_the_truth():
     assert np.trapezoid(score.roc, measuring.ROC_RATES) == pytest.approx(score.auc.value, abs=0.015)
 
 
+def gain_on(silos, privacy, own_rows):
+    """Of every second client."""
+    clients, gains = range(len(silos.names)), []
+    releases = [make_release(silos.training(client), silos.public, privacy).release for client in clients]
+    for client in clients[::2]:
+        target, test = Target(silos.training(client, own_rows), silos.public), silos.held_out(client)
+        others = releases[:client] + releases[client + 1 :]
+        gains.append(auc_of(Learning(target, others), test) - auc_of(Learning(target), test))
+    return np.mean(gains)
+
+
 def test_online_shoppers_gain_in_a_cold_start(shared_data, monkeypatch):
     monkeypatch.setenv("EPSILON_LAB_DATA", str(shared_data))
-    found = InMemory().compute(ComparePooling(source=ShopperSilos(), epsilon=10, cold_start=100))
-    assert (len(found.clients), sum(client.rows for client in found.clients)) == (9, 12_330)
-    assert found.means["recommended"].gain.value > 0.01
+    silos = InMemory().compute(ShopperSilos())
+    assert (len(silos.names), sum(silos.sizes)) == (9, 12_330)
+    assert gain_on(silos, Privacy(epsilon=10), 100) > 0.01
 
 
-def test_precise_releases_help_where_clients_have_different_categories(shared_data):
+@pytest.mark.parametrize(("mechanism", "epsilon", "least"), [("gaussian", 1, 0.03), ("objective", 1000, 0.02)])
+def test_releases_help_where_clients_have_different_categories(shared_data, mechanism, epsilon, least):
     table = read_table((shared_data / "bank-full.csv.gz").read_bytes())
-    silos, gains = cut_into_silos(table, About(title="Bank"), label="y", client="job"), []
-    releases = [make_release(silos.training(client), silos.public, 1000, "objective") for client in range(12)]
-    for client in range(12):
-        target, (features, labels) = Target(silos.training(client, 200), silos.public), silos.held_out(client)
-        pooled = fit_with_releases(target, releases[:client] + releases[client + 1 :])
-        gains.append(np.diff([roc_auc_score(labels, target.logits(model, features)) for model in (target.own, pooled)]))
-    assert np.mean(gains) > 0.02
+    silos = cut_into_silos(table, About(title="Bank"), label="y", client="job")
+    assert gain_on(silos, Privacy(epsilon=epsilon, mechanism=mechanism), 200) > least

@@ -1,6 +1,7 @@
 """Releasing and scoring through files, as two separate clients would."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,22 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
-from epsilon_lab.engine.aggregation.files import parse_schema, read_release
+from epsilon_lab.engine.aggregation.curves import Binned
+from epsilon_lab.engine.aggregation.encoding import encode
+from epsilon_lab.engine.aggregation.exchange import OwnTable
+from epsilon_lab.engine.aggregation.files import parse_schema, read_release, read_schema
+from epsilon_lab.engine.aggregation.table_silos import cut_into_silos
 from epsilon_lab.engine.cli.main import app
-from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.ledger.book import FILE_NAME
+from epsilon_lab.engine.data.dataset import About
+from epsilon_lab.engine.errors import InputError, OverBudgetError
+from epsilon_lab.engine.ledger.book import FILE_NAME, Book
+from epsilon_lab.engine.ledger.entries import Cap
+from epsilon_lab.engine.tables.json_files import read_description
+from epsilon_lab.engine.tables.options import ReadOptions
+from epsilon_lab.engine.tables.table import read_table
+
+PURE = "--mechanism objective"
+FILES = Path(__file__).with_name("files")
 
 
 @pytest.fixture
@@ -39,23 +52,42 @@ def release(run, tmp_path, churn_csv, schema_file):
     return make
 
 
-def test_a_release_holds_only_the_agreed_fields(release, tmp_path):
-    release("calm")
+def test_a_release_holds_only_the_agreed_fields_and_says_its_guarantee(release, tmp_path):
+    told = release("calm")
+    written = json.loads((tmp_path / "inbox/calm.json").read_text())
+    assert set(written) == {"version", "mechanism", "epsilon", "delta", "rows", "schema", "curves"}
+    assert (written["version"], written["epsilon"], written["delta"], told["rows"]) == (2, 1, 1e-5, 500)
+    assert written["rows"] != 500 and "δ = 1e-05, when one row is added or removed" in told["guarantee"]
+    told = release("calm", options="--mechanism objective")
     written = json.loads((tmp_path / "inbox/calm.json").read_text())
     assert set(written) == {"version", "weights", "mechanism", "epsilon", "rows", "l2", "noise_scale", "schema"}
-    assert (written["rows"], written["epsilon"], written["schema"]["base_rate"]) == (500, 1, 0.3)
+    assert (written["version"], written["rows"], written["schema"]["base_rate"]) == (1, 500, 0.3)
+    assert "δ = 0, when one row is replaced" in told["guarantee"]
+    with pytest.raises(InputError, match="has no delta"):
+        release("calm", options="--mechanism bolt-on --delta 1e-6")
+
+
+def test_gaussian_releases_compose_tightly_and_stop_at_the_cap(run, release, tmp_path):
+    release("x")
+    assert release("x")["epsilon_total"] == pytest.approx(1.465, abs=0.005)
+    kept = (tmp_path / "inbox/x.json").read_bytes()
+    Book(tmp_path / "home").set_cap(Cap(epsilon=1.6))
+    with pytest.raises(OverBudgetError):
+        release("x")
+    assert (tmp_path / "inbox/x.json").read_bytes() == kept
 
 
 def test_epsilon_adds_up_over_the_same_rows_however_they_are_saved(run, release, tmp_path):
-    assert release("x", epsilon=0.1)["epsilon_total"] == 0.1
+    assert release("x", epsilon=0.1, options=PURE)["epsilon_total"] == 0.1
     rows = pd.read_csv(tmp_path / "x.csv").sample(frac=0.8, random_state=0)
     rows.assign(note="new").iloc[:, ::-1].to_csv(tmp_path / "resaved.csv", sep=";", decimal=",", index=False)
     run("cache --delete all --clear")
-    again = release("resaved", epsilon=0.2)
+    again = release("resaved", epsilon=0.2, options=PURE)
     assert (again["releases"], again["epsilon_total"]) == (2, 0.3)
-    other = release("y", epsilon=1)
+    other = release("y", epsilon=1, options=PURE)
     assert (other["epsilon_total"], other["epsilon_all_tables"]) == (1, 1.3)
-    assert "ε = 0.8 in 3 releases" in run("release x.csv --schema schema.json --epsilon 0.5 --out inbox/x.json")
+    said = run(f"release x.csv --schema schema.json --epsilon 0.5 --out inbox/x.json {PURE}")
+    assert "ε = 0.8," in said and "in 3 entries" in said
 
 
 @pytest.mark.parametrize("content", ["{", '{"version": 4}'])
@@ -75,7 +107,7 @@ def test_a_failed_release_costs_nothing_and_overwrites_nothing(run, release):
             run(f"release x.csv --schema schema.json --epsilon 1 --out {out}")
     with pytest.raises(InputError, match="Epsilon cannot be"):
         release("x", epsilon=0)
-    assert release("x")["epsilon_total"] == 2
+    assert release("x")["releases"] == 2
 
 
 def test_a_person_counts_once(release):
@@ -97,14 +129,19 @@ def test_a_newcomer_predicts_better_with_releases(run, release, tmp_path, churn_
     (tmp_path / "later.csv").write_text(churn_csv({"new": 2000}))
     later = pd.read_csv(tmp_path / "later.csv")
     later.drop(columns="left").to_csv(tmp_path / "later.csv", index=False)
-    scored = run("score new.csv --releases inbox --predict later.csv --out chances.csv --json")
+    scored = run("score new.csv --releases inbox --predict later.csv --out chances.csv --model m.json --json")
+    assert list(scored["adds"]) == scored["releases"]
     assert scored["releases"] == ["x.json", "y.json", "z.json"]
     best = roc_auc_score(later["left"] == "yes", later[list("abcde")] @ np.array([1, -1, 0.5, 0.5, -0.5]))
     assert roc_auc_score(later["left"] == "yes", pd.read_csv("chances.csv")["probability"]) > best - 0.03
-    assert "not private" in run("score new.csv --releases inbox --out chances.csv")
+    assert "Not private" in run("predict m.json later.csv --out again.csv")
+    assert Path("again.csv").read_bytes() == Path("chances.csv").read_bytes()
+    assert json.loads(Path("m.json").read_text())["private"] is False
+    assert "not private" in run("score new.csv --releases inbox --out chances.csv --model m.json")
     assert len(pd.read_csv("chances.csv")) == 30
-    with pytest.raises(InputError, match="left alone"):
-        run("score new.csv --releases inbox --out new.csv")
+    for option in ("--out new.csv", "--model inbox/x.json"):
+        with pytest.raises(InputError, match="left alone"):
+            run(f"score new.csv --releases inbox {option}")
 
 
 def test_a_blank_row_keeps_its_number_among_the_predictions(run, release, tmp_path):
@@ -126,7 +163,8 @@ def test_a_release_takes_its_person_from_the_description(run, release, tmp_path,
 
 
 def test_another_schema_or_kind_of_noise_is_refused_by_name(run, release, schema_file):
-    release("x"), release("y"), release("z", options="--mechanism bolt-on")
+    for shop, mechanism in {"x": "objective-box", "y": "objective-box", "z": "bolt-on"}.items():
+        release(shop, options=f"--mechanism {mechanism}")
     with pytest.raises(InputError, match=r"Refused “x\.json” and “y\.json”.*cannot be mixed"):
         run("score x.csv --releases inbox")
     schema_file.write_text(schema_file.read_text().replace('"scale": 1', '"scale": 2', 1))
@@ -136,21 +174,85 @@ def test_another_schema_or_kind_of_noise_is_refused_by_name(run, release, schema
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("name", "change", "cause"),
     [
-        ({"version": 2, "more": 1}, "newer Epsilon Lab"),
-        ({"weights": [1, 2]}, "2 weights where its schema needs 9"),
-        ({"weights": [float("nan")] * 9}, "“weights”, item 1"),
-        ({"noise_scale": 0}, "“noise_scale”"),
-        ({"labels": []}, "no such field"),
+        ("pure", {"version": 3, "more": 1}, "newer Epsilon Lab"),
+        ("pure", {"weights": [1, 2]}, "2 weights where its schema needs 13"),
+        ("pure", {"weights": [float("nan")] * 13}, "“weights”, item 1"),
+        ("pure", {"noise_scale": 0}, "“noise_scale”"),
+        ("pure", {"labels": []}, "no such field"),
+        ("gaussian", {"delta": 0}, "“delta”"),
+        ("gaussian", {"curves": {"numbers": [], "categories": []}}, "do not match"),
+        ("gaussian", {"curves": {"numbers": [{"edges": [1, 0], "effects": [0, 0]}], "categories": []}}, "rising"),
+        ("gaussian", {"curves": {"numbers": [], "categories": [[float("nan")]]}}, "“categories”, item 1"),
     ],
 )
-def test_a_damaged_release_is_refused(release, tmp_path, change, cause):
-    release("x", rows=20)
-    path = tmp_path / "inbox/x.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+def test_a_damaged_release_is_refused(tmp_path, name, change, cause):
+    (path := tmp_path / "x.json").write_text(json.dumps(json.loads((FILES / f"{name}.json").read_text()) | change))
     with pytest.raises(InputError, match=f"“x.json”.*{cause}"):
         read_release(path)
+
+
+def test_recorded_files_score_as_they_did(run):
+    """Never record them again: users have files like these."""
+    expected, gaussian = pd.read_csv(FILES / "rows.csv"), read_release(FILES / "gaussian.json")
+    features = encode(read_table((FILES / "rows.csv").read_bytes()), gaussian.public, np.arange(len(expected)), [])
+    assert gaussian.curves.logits(Binned(features, gaussian.public)) == pytest.approx(expected["release"], abs=1e-5)
+    run(f"predict {FILES}/model.json {FILES}/rows.csv --out chances.csv")
+    assert pd.read_csv("chances.csv")["probability"].tolist() == pytest.approx(expected["model"], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"lefts": [0, -1, -1]}, "not a whole tree"), ({"features": [99, 0, 0]}, "do not match")],
+)
+def test_a_damaged_model_is_refused(run, change, cause):
+    tree = {"lefts": [1, -1, -1], "features": [0] * 3, "values": [0] * 3, "missing_left": [True] * 3} | change
+    Path("m.json").write_text(json.dumps(json.loads((FILES / "model.json").read_text()) | {"trees": [tree]}))
+    with pytest.raises(InputError, match=cause):
+        run(f"predict m.json {FILES}/rows.csv --out chances.csv")
+
+
+def test_a_model_knows_its_tables_marks_for_missing(run, release):
+    release("x"), release("y")
+    run("describe x.csv --label left --out spec.json")
+    Path("spec.json").write_text(
+        Path("spec.json").read_text().replace('"name": "a",', '"name": "a", "missing": [-999],')
+    )
+    run("score x.csv --spec spec.json --releases inbox --model m.json")
+    Path("new.csv").write_text("a,b,c,d,e,f,plan\n" + "".join(f"{a},0,0,0,0,0,pro\n" for a in ("-999", "", "-998")))
+    run("predict m.json new.csv --out chances.csv")
+    marked, empty, low = pd.read_csv("chances.csv")["probability"]
+    assert marked == empty > 10 * low
+
+
+def test_a_descriptions_merged_classes_are_the_label(run, schema_file):
+    lines = [f"{'xy'[row % 2]},{row / 7},{['never', 'soon', 'late'][row % 3]}" for row in range(90)]
+    Path("t.csv").write_text("\n".join(["shop,a,back", *lines]))
+    run("describe t.csv --label back --merge soon=yes --merge late=yes --out spec.json")
+    table = read_table(Path("t.csv").read_bytes(), ReadOptions(description=read_description(Path("spec.json"))))
+    silos = cut_into_silos(table, About(title=""), label=None, client="shop")
+    assert (silos.public.positive, silos.labels.sum()) == ("yes", 60)
+    schema = silos.public.replace(base_rate=0.5)
+    assert OwnTable(table, schema).rows.labels.tolist() == [False, True, True] * 30
+    with pytest.raises(InputError, match="merges the label into"):
+        OwnTable(table, schema.replace(positive="soon"))
+
+
+def test_a_schema_is_drafted_only_from_a_table_declared_public(run):
+    random = np.random.default_rng(0)
+    columns = {"customer_id": range(2000), "age": random.normal(45, 15, 2000), "spend": random.lognormal(5, 1.5, 2000)}
+    columns |= {"plan": random.choice(["pro", "basic"], 2000), "left": np.where(np.arange(2000) % 10, "no", "yes")}
+    pd.DataFrame(columns).to_csv("open.csv", index=False)
+    with pytest.raises(InputError, match="--public"):
+        run("schema open.csv --label left --out s.json")
+    with pytest.raises(InputError, match="left alone"):
+        run("schema open.csv --public --label left --out open.csv")
+    assert "“customer_id” as an identifier" in run("schema open.csv --public --label left --out s.json")
+    schema = read_schema(Path("s.json"))
+    assert (schema.positive, schema.base_rate, schema.categories[0].values) == ("yes", 0.1, ("basic", "pro"))
+    found = [(each.name, each.centre, each.scale, each.log) for each in schema.numbers]
+    assert found == [("age", 45, 15, False), ("spend", 5.7, 1.5, True)]
 
 
 def test_schemas_are_read_as_people_write_them(schema_file):
@@ -169,12 +271,13 @@ def test_schemas_are_read_as_people_write_them(schema_file):
 
 
 def test_aggregate_gives_the_keys_that_scripts_rely_on(run, tmp_path, churn_csv, schema_file):
-    (tmp_path / "all.csv").write_text(churn_csv({"x": 1500, "y": 1500, "z": 1500}))
+    (tmp_path / "all.csv").write_text(churn_csv({"x": 500, "y": 500, "z": 500}))
     line = "aggregate all.csv --label left --client shop --epsilon 10 --cold-start 20 --schema schema.json --workers 1"
     found = run(f"{line} --json")
     assert found["clients"] == 3
     assert {"own", "own_dp", "xgboost_stack", "noise_stack", "recommended"} <= set(found["mean_auc"])
     assert found["mean_auc"]["recommended"] > found["mean_auc"]["own"]
+    assert found["delta"] == 1e-5 and all(client["gives"] for client in found["per_client"])
     assert run(line).startswith(found["summary"])
     with pytest.raises(InputError, match="--person does not apply to simulated"):
         run("aggregate simulated --epsilon 1 --person who")

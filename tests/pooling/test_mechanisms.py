@@ -1,4 +1,4 @@
-"""The guarantees of both release mechanisms. Each noise check is also shown to fail with half the noise."""
+"""The guarantees of the pure mechanisms. Each noise check is also shown to fail with half the noise."""
 
 import math
 
@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from epsilon_lab.engine.aggregation.release import Rows, make_release, private_base_rate
+from epsilon_lab.engine.aggregation.release import Privacy, Rows, make_release, private_base_rate
 from epsilon_lab.engine.aggregation.schema import CategoryColumn, NumberColumn, Schema
 from epsilon_lab.engine.privacy import norm_noise
 from epsilon_lab.engine.privacy.bolt_on import BoltOn
@@ -21,6 +21,10 @@ SCHEMA = Schema(
     name="s", label="y", positive="1", base_rate=0.5, numbers=[NumberColumn(name=n, centre=0, scale=1) for n in "abc"]
 )
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+
+
+def released(rows, schema, epsilon, mechanism, stream=None):
+    return make_release(rows, schema, Privacy(epsilon=epsilon, mechanism=mechanism), stream).release
 
 
 def keyed():
@@ -88,7 +92,7 @@ def check_bolt_on():
     # One batch, so the order cannot matter and the weights before noise are known.
     own = Rows(*(part[:50] for part in some_rows()))
     stream = keyed()
-    releases = [make_release(own, SCHEMA, EPSILON, "bolt-on", stream) for _ in range(DRAWS)]
+    releases = [released(own, SCHEMA, EPSILON, "bolt-on", stream) for _ in range(DRAWS)]
     clean = BoltOn.plan(50, DIMENSION, EPSILON).descend(SCHEMA.bounded(own[0], box=False), own[1], 0, np.arange(50))
     assert_ball_noise([release.weights for release in releases] - clean, 2 / (releases[0].l2 * 50 * EPSILON))
 
@@ -97,7 +101,7 @@ def recovered_tilts(mechanism):
     """At the minimum, the random term is minus the gradient of the rest. Also the epsilon that is left for it."""
     own, stream = some_rows(), keyed()
     rows = SCHEMA.bounded(own.features, box=mechanism == "objective-box")
-    releases = [make_release(own, SCHEMA, EPSILON, mechanism, stream) for _ in range(DRAWS)]
+    releases = [released(own, SCHEMA, EPSILON, mechanism, stream) for _ in range(DRAWS)]
     tilts = np.array([-gradient(rows, own.labels, one.l2, np.array(one.weights)) for one in releases])
     left = 0.99 * EPSILON - 2 * math.log(1 + 1 / (4 * ROWS * releases[0].l2))
     return tilts, left, releases[0].noise_scale
@@ -196,10 +200,10 @@ def test_an_undeclared_base_rate_is_paid_for(monkeypatch):
         "epsilon_lab.engine.aggregation.release.private_base_rate",
         lambda labels, epsilon, _: paid.append(epsilon) or 0.3,
     )
-    release = make_release(some_rows(), SCHEMA.replace(base_rate=None), EPSILON, "bolt-on")
+    release = released(some_rows(), SCHEMA.replace(base_rate=None), EPSILON, "bolt-on")
     spent_on_weights = 2 / (release.l2 * ROWS) / release.noise_scale
     assert paid[0] + spent_on_weights == pytest.approx(EPSILON)
 
 
 def test_noise_is_fresh_without_a_key():
-    assert make_release(some_rows(), SCHEMA, 1, "objective") != make_release(some_rows(), SCHEMA, 1, "objective")
+    assert released(some_rows(), SCHEMA, 1, "objective") != released(some_rows(), SCHEMA, 1, "objective")

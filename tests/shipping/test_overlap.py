@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from epsilon_lab.engine.aggregation.exchange import OwnTable, release_to_file
+from epsilon_lab.engine.aggregation.exchange import Offer, OwnTable
 from epsilon_lab.engine.aggregation.release import Privacy
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.ledger import footprint
@@ -28,7 +28,10 @@ def total(tmp_path):
         numbers = [{"name": name, "centre": 0, "scale": 1} for name in inputs]
         schema = Schema(name="Churn", label="left", positive="yes", base_rate=0.3, numbers=numbers)
         own = OwnTable(read_table(frame.to_csv(index=False).encode()), schema, person)
-        return release_to_file(own, "t.csv", Privacy(epsilon=1), tmp_path / "out.json", tmp_path).epsilon_total
+        with Book(tmp_path).charging(
+            Offer.of(own, "t.csv", Privacy(epsilon=1, mechanism="objective")).entry
+        ) as standing:
+            return standing.total.epsilon
 
     return release
 

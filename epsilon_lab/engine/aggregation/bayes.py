@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import cho_solve
 
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.logistic import Labels, logit, sigmoid
@@ -23,10 +24,16 @@ class Priors(NamedTuple):
 
 class Fit(NamedTuple):
     weights: Floats  # The intercept is last.
-    shares: Floats  # The posterior probability of each prior.
+    root: Floats  # Times its transpose, the weights' precision under the likeliest prior.
 
     def logits(self, features: Floats) -> Floats:
-        return features @ self.weights[:-1].astype(features.dtype) + self.weights[-1]
+        return _logits(self.weights, features)
+
+    def left_out_logits(self, features: Floats, labels: Labels) -> Floats:
+        """For each training row, about what a fit on all the others would give it: one Newton step away."""
+        logits, spread = self.logits(features), np.linalg.inv(self.root).T.astype(features.dtype)
+        variances, chances = np.square(features @ spread[:-1] + spread[-1]).sum(axis=1), sigmoid(logits)
+        return logits - variances * (labels - chances) / np.maximum(1 - variances * chances * (1 - chances), 0.1)
 
 
 def slope_variances(features: Floats) -> Floats:
@@ -65,19 +72,27 @@ def fit(features: Floats, labels: Labels, priors: Priors, start: Floats | None =
     for _ in range(30):
         precision, linear = expand(features, labels, weights)
         rotated, pull = basis.T @ precision @ basis, linear @ basis + means / variances
-        posterior = rotated + np.eye(width + 1) / variances[:, None, :]
-        centres = np.linalg.solve(posterior, pull[..., None])[..., 0]
+        posterior = np.tile(rotated, (len(means), 1, 1))
+        np.einsum("kii->ki", posterior)[:] += 1 / variances
+        roots = np.linalg.cholesky(posterior)
+        centres = np.array(
+            [cho_solve((root.T, False), each, check_finite=False) for root, each in zip(roots, pull, strict=True)]
+        )
         misfit = (means**2 / variances + np.log(variances) - centres * pull).sum(axis=1)
-        shares = normalised(priors.log_weights - 0.5 * (misfit + np.linalg.slogdet(posterior)[1]))
+        shares = normalised(priors.log_weights - misfit / 2 - np.log(np.diagonal(roots, 0, 1, 2)).sum(axis=1))
         step = basis @ (shares @ centres) - weights
         # The expansion holds only nearby, so one step may move the logits only so far.
-        moved = float(np.sqrt(np.mean(Fit(step, shares).logits(features[:BLOCK_ROWS]) ** 2)))
+        moved = float(np.sqrt(np.mean(_logits(step, features[:BLOCK_ROWS]) ** 2)))
         weights = weights + step / max(1.0, moved)
         if moved < 0.02:
             break
-    return Fit(weights, shares)
+    return Fit(weights, basis @ roots[shares.argmax()])
 
 
 def normalised(log_weights: Floats) -> Floats:
     weights = np.exp(log_weights - log_weights.max())
     return weights / weights.sum()
+
+
+def _logits(weights: Floats, features: Floats) -> Floats:
+    return features @ weights[:-1].astype(features.dtype) + weights[-1]

@@ -15,6 +15,7 @@ from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column, Groups
 from epsilon_lab.engine.tables.people import rows_with_values
+from epsilon_lab.engine.tables.rows import class_codes
 from epsilon_lab.engine.tables.table import Table, type_notes
 
 LARGEST = 1e6  # Scales from the centre; keeps sums of squares finite.
@@ -39,7 +40,7 @@ def encode(table: Table, schema: Schema, rows: NDArray[np.intp], notes: list[str
 def encode_labels(table: Table, schema: Schema, notes: list[str]) -> Labels:
     """A table with one class is accepted: its client may simply have no yes rows yet."""
     column = table.column(schema.label)
-    groups, (positive,) = _label_groups(column, schema), _meanings([schema.positive])
+    groups, (positive,) = _label_groups(table, schema), _meanings([schema.positive])
     meanings = _meanings(groups.keys)
     if len(set(meanings)) > 1 and positive not in meanings:
         has = listed(groups.names)
@@ -63,7 +64,7 @@ def usable_rows(
     Without `shared_people`, the same value at two clients is two people.
     """
     label = table.column(schema.label)
-    needed = {label.name: _label_groups(label, schema)} | ({client.name: client.groups} if client else {})
+    needed = {label.name: _label_groups(table, schema)} | ({client.name: client.groups} if client else {})
     needed |= {person.name: people_of(person)} if person else {}
     rows = rows_with_values(needed, notes)
     if not len(rows):
@@ -83,14 +84,17 @@ def people_of(person: Column) -> Groups:
     return person.groups_as("category", cells.MISSING_UNLESS_CATEGORY)
 
 
-def fixed_schema(table: Table, label: Column, left_out: Sequence[Column], notes: list[str]) -> Schema:
-    """For a table with no declared schema. It reads only the columns' names and types, and the label's two values."""
-    if problem := roles.label_problem(label):
+def fixed_schema(
+    table: Table, label: Column, left_out: Sequence[Column], notes: list[str], positive: str | None = None
+) -> Schema:
+    """For a table with no declared schema. It reads only the columns' names and types, and the label's two classes."""
+    if not (merged := _merged_classes(table, label)) and (problem := roles.label_problem(label)):
         raise InputError(problem)
-    meanings = dict(zip(_meanings(label.classes.keys), label.classes.names, strict=True))
-    if len(meanings) != 2:
+    classes = merged or label.classes
+    meanings = dict(zip(_meanings(classes.keys), classes.names, strict=True))
+    if len(meanings) != 2 and not positive:
         raise InputError(
-            f"Pooling predicts yes or no, but the label “{label.name}” has {listed(label.classes.names)}. "
+            f"Pooling predicts yes or no, but the label “{label.name}” has {listed(classes.names)}. "
             "Choose another column, or name the value for yes in a schema."
         )
     numbers, categories = [], []
@@ -109,7 +113,7 @@ def fixed_schema(table: Table, label: Column, left_out: Sequence[Column], notes:
             numbers.append(
                 NumberColumn.from_user(name=column.name, centre=centre, scale=scale, log=log, type=column.type)
             )
-    positive = meanings.get("1", label.classes.names[-1])
+    positive = positive or meanings.get("1", classes.names[-1])
     return Schema.from_user(
         name="Undeclared", label=label.name, positive=positive, base_rate=None, numbers=numbers, categories=categories
     )
@@ -121,8 +125,27 @@ def _meanings(texts: Sequence[str]) -> list[str]:
     return cells.meanings(numbers, "boolean")
 
 
-def _label_groups(label: Column, schema: Schema) -> Groups:
+def _merged_classes(table: Table, label: Column) -> Groups | None:
+    """Where the table's description merges the label's values into classes."""
+    described = table.description
+    if not described or cells.key(described.label) != cells.key(label.name):
+        return None
+    if not any(each.values or each.rest for each in described.classes):
+        return None
+    names = described.class_names
+    return Groups(class_codes(label, described.classes), names, tuple(map(cells.key, names)))
+
+
+def _label_groups(table: Table, schema: Schema) -> Groups:
     """Whether NA or a dash is missing follows from the schema, and not from what the other rows hold."""
+    label = table.column(schema.label)
+    if merged := _merged_classes(table, label):
+        if _meanings([schema.positive])[0] not in _meanings(merged.keys):
+            raise InputError(
+                f"The table's description merges the label into {listed(merged.names)}, but the schema's value for yes "
+                f"is “{schema.positive}”. Give the class and the value for yes the same name."
+            )
+        return merged
     coded = re.fullmatch(r"[-+]?[\d.]+", _meanings([schema.positive])[0])
     return label.groups_as("category", cells.MISSING_AMONG_CLASSES if coded else cells.MISSING)
 

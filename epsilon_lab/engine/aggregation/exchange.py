@@ -1,50 +1,21 @@
-"""What one client does inside its own silo: release a model, and score its rows with the others' releases."""
+"""What one client does inside its own silo: release a model, and fit its own with the others' releases."""
 
-import hashlib
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
-
-import numpy as np
+from collections.abc import Mapping
+from typing import Any, Self
 
 from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, usable_rows
-from epsilon_lab.engine.aggregation.files import read_release
-from epsilon_lab.engine.aggregation.prior import fit_with_releases
-from epsilon_lab.engine.aggregation.release import Mechanism, Privacy, Release, Rows, make_release, usual_mechanism
+from epsilon_lab.engine.aggregation.model import PooledModel
+from epsilon_lab.engine.aggregation.release import Privacy, Release, Rows, digest, make_release
 from epsilon_lab.engine.aggregation.results import Score
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import held_out_size
 from epsilon_lab.engine.aggregation.target import Target
-from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.files import replacing
-from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.engine.ledger.entries import Entry
 from epsilon_lab.engine.ledger.marks import marks_of
-from epsilon_lab.engine.privacy.logistic import sigmoid
-from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.tables.people import people_in
 from epsilon_lab.engine.tables.table import Table
-
-PREDICTIONS_HEADER = "row,probability"
-
-
-class Spending(Record):
-    mechanism: Mechanism
-    rows: int
-    epsilon: float
-    unit: str  # What epsilon protects.
-    releases: int  # From this data, this one included.
-    epsilon_total: float  # Over those releases.
-    epsilon_all_tables: float  # Over every release in the ledger: the bound for a person who is in all of them.
-    notes: tuple[str, ...]
-
-
-class Scored(Record):
-    rows: int
-    used: tuple[str, ...]  # The releases, by file name.
-    scores: dict[str, Score]  # On held-out rows; empty where they have one class.
-    notes: tuple[str, ...]
 
 
 class OwnTable:
@@ -60,73 +31,58 @@ class OwnTable:
         self.rows = Rows(encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable])
         types: dict[str, Any] = {each.name: getattr(each, "type", "category") for each in schema.columns}
         self.marks = marks_of(table, schema.label, types, who)
+        self.missing = {
+            each.name: each.described.missing for each in inputs if each.described and each.described.missing
+        }
 
 
-def digest(release: Release) -> str:
-    return hashlib.sha256(np.array(release.weights, "<f8").tobytes()).hexdigest()[:32]
+class Offer(Record):
+    """A release with its entry for the ledger. It may be handed out only once that is charged."""
 
+    release: Release
+    entry: Entry
 
-def release_to_file(own: OwnTable, name: str, privacy: Privacy, out: Path, home: Path) -> Spending:
-    if out.is_file() and out.stat().st_size:
-        try:
-            read_release(out)
-        except InputError:
-            raise InputError(f"{out} exists and is not a release, so it was left alone. Choose another name.") from None
-    release = make_release(own.rows, own.schema, privacy.epsilon, privacy.mechanism or usual_mechanism(own.schema))
-    entry = Entry(table=name, epsilon=release.epsilon, unit=own.unit, release=digest(release), marks=own.marks)
-    book = Book(home)
-    standing = book.charge_and_write(entry, out, f"{release.model_dump_json(indent=1)}\n".encode())
-    return Spending(
-        mechanism=release.mechanism,
-        rows=release.rows,
-        epsilon=release.epsilon,
-        unit=own.unit,
-        releases=len(standing.entries),
-        epsilon_total=standing.total.epsilon,
-        epsilon_all_tables=book.standing(None).total.epsilon,
-        notes=tuple(own.notes),
-    )
-
-
-def score_with_releases(
-    own: OwnTable, releases: dict[str, Release], queries: Table, home: Path, seed: int = 0
-) -> tuple[Scored, Floats]:
-    """How much the releases help, and the chance of yes for each row of `queries` from a fit on all own rows.
-
-    A blank row keeps its place, with NaN.
-    """
-    from epsilon_lab.engine.aggregation.measuring import measurable, measure
-
-    mine = Book(home).made_from(own.marks)
-    others = {name: release for name, release in releases.items() if digest(release) not in mine}
-    if not others:
-        raise InputError("Every release in the folder was made from this table. Add other clients' releases.")
-    notes = own.notes + [f"Left out “{name}”: it was made from these rows." for name in releases if name not in others]
-    theirs, scores = list(others.values()), {}
-    order = np.random.default_rng(seed).permutation(len(own.rows.labels))
-    held_out, training = (
-        Rows(own.rows.features[part], own.rows.labels[part]) for part in np.split(order, [held_out_size(len(order))])
-    )
-    if measurable(held_out.labels):
-        trial = Target(training, own.schema)
-        models = {"own": trial.own, "recommended": fit_with_releases(trial, theirs)}
-        logits = {method: trial.logits(model, held_out.features) for method, model in models.items()}
-        scores = measure(logits, logits["own"], held_out.labels)
-    target = Target(own.rows, own.schema)
-    features = encode(queries, own.schema, np.arange(len(queries)), notes)
-    chances = np.full(queries.row_numbers[-1], np.nan)
-    chances[queries.row_numbers - 1] = sigmoid(target.logits(fit_with_releases(target, theirs), features).astype(float))
-    return Scored(rows=len(order), used=tuple(others), scores=scores, notes=tuple(dict.fromkeys(notes))), chances
-
-
-def write_predictions(chances: Floats, out: Path) -> None:
-    """One line per data row of the table, in its order."""
-    if out.is_file():
-        with suppress(OSError), out.open("rb") as file:
-            if file.readline(100).strip() not in (b"", PREDICTIONS_HEADER.encode()):
-                raise InputError(f"{out} exists and holds something else, so it was left alone. Choose another name.")
-    with replacing(out) as draft:
-        draft.write(f"{PREDICTIONS_HEADER}\n")
-        draft.writelines(
-            f"{row},{chance:.9g}\n".replace("nan", "") for row, chance in enumerate(chances.tolist(), start=1)
+    @classmethod
+    def of(cls, own: OwnTable, name: str, privacy: Privacy) -> Self:
+        release, budget = make_release(own.rows, own.schema, privacy)
+        entry = Entry(
+            table=name,
+            epsilon=release.epsilon,
+            delta=release.delta,
+            budget=budget,
+            unit=own.unit,
+            release=digest(release),
+            marks=own.marks,
         )
+        return cls(release=release, entry=entry)
+
+
+class Fitted(Record):
+    model: PooledModel  # On all the client's rows.
+    rows: int
+    # The next two are from a fit on the rows that were not held out. They are empty where the others have one class.
+    scores: dict[str, Score]
+    worth: dict[str, Interval]  # By name: the AUC that each release adds to all the others.
+    notes: tuple[str, ...]
+
+
+def of_others(releases: Mapping[str, Release], mine: set[str]) -> tuple[dict[str, Release], list[str]]:
+    """All but those whose hash is among `mine`, with a note of each that was left out."""
+    others = {name: release for name, release in releases.items() if digest(release) not in mine}
+    return others, [f"Left out “{name}”: it was made from these rows." for name in releases if name not in others]
+
+
+def fit_with_releases(own: OwnTable, releases: Mapping[str, Release], seed: int = 0) -> Fitted:
+    from epsilon_lab.engine.aggregation.learning import Learning
+    from epsilon_lab.engine.aggregation.measuring import measurable, measure, worth
+
+    theirs, rows, scores, added = list(releases.values()), own.rows.shuffled(seed), {}, {}
+    cut = held_out_size(len(rows.labels))
+    if measurable((held_out := rows.take(slice(cut))).labels):
+        trial = Target(rows.take(slice(cut, None)), own.schema)
+        learning = Learning(trial, theirs)
+        alone, pooled = (each.model.logits(held_out.features) for each in (Learning(trial), learning))
+        scores = measure({"own": alone, "recommended": pooled}, alone, held_out.labels)
+        added = dict(zip(releases, worth(learning, range(len(theirs)), pooled, alone, held_out), strict=True))
+    model = Learning(Target(rows, own.schema), theirs).model.replace(missing=own.missing)
+    return Fitted(model=model, rows=len(rows.labels), scores=scores, worth=added, notes=tuple(own.notes))

@@ -1,24 +1,53 @@
-"""Schemas and releases as JSON files. A release comes from another party, so nothing in it is taken on trust."""
+"""Schemas, releases and fitted models as JSON files. They may come from another party: nothing is taken on trust."""
 
+import json
 from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, Release, in_box
+from epsilon_lab.engine.aggregation.release import (
+    MECHANISM_TITLES,
+    GaussianRelease,
+    PureRelease,
+    Release,
+    digest,
+    in_box,
+)
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import trying_to
 from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.json_files import parse_json
 
 MOST_BYTES = 1_000_000
 
 
+def as_file(record: Record) -> bytes:
+    """A line for each field, so that what is shared can be read at the top."""
+    fields = record.model_dump(mode="json")
+    lines = (f" {json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items())
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def schema_file(schema: Schema) -> bytes:
+    return f"{schema.model_dump_json(indent=1)}\n".encode()
+
+
 def parse_schema(content: bytes, name: str) -> Schema:
-    schema = parse_json(Schema, _small(content, name), name)
-    if schema.base_rate is None:
-        raise InputError(f"“{name}” needs a base_rate: a public guess at the share of yes rows, such as 0.05.")
-    return schema
+    """A release will do too, since it holds its schema."""
+    if "mechanism" in _fields(content, name):
+        return parse_release(content, name).public
+    return _declared(parse_json(Schema, content, name), name)
+
+
+def parse_release(content: bytes, name: str) -> Release:
+    gaussian = _fields(content, name).get("version") == 2
+    release = parse_json(GaussianRelease, content, name) if gaussian else parse_json(PureRelease, content, name)
+    _declared(release.public, name)
+    return release
 
 
 def read_schema(path: Path) -> Schema:
@@ -26,18 +55,24 @@ def read_schema(path: Path) -> Schema:
 
 
 def read_release(path: Path) -> Release:
-    return parse_json(Release, _small(_read(path), path.name), path.name)
+    return parse_release(_read(path), path.name)
 
 
 def read_releases(folder: Path, schema: Schema | None = None) -> dict[str, Release]:
-    """By file name, copies counted once. All must have `schema`, or without one the schema that most of them have."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".json" and path.name[0] != ".")
     if not 1 <= len(paths) <= MOST_CLIENTS:
         raise InputError(f"{folder} holds {len(paths)} .json files; it needs 1 to {MOST_CLIENTS} releases.")
-    names = {read_release(path): path.name for path in reversed(paths)}
-    releases = {name: release for release, name in reversed(names.items())}
+    return fitting_together(((path.name, read_release(path)) for path in paths), schema)
+
+
+def fitting_together(named: Iterable[tuple[str, Release]], schema: Schema | None) -> dict[str, Release]:
+    """By name, copies counted once. All must have `schema`, or without one the schema that most of them have."""
+    first: dict[str, tuple[str, Release]] = {}
+    for name, release in named:
+        first.setdefault(digest(release), (name, release))
+    releases = dict(first.values())
     schema = schema or Counter(release.public for release in releases.values()).most_common(1)[0][0]
     if strangers := [name for name, release in releases.items() if release.public != schema]:
         other = releases[strangers[0]].public
@@ -47,11 +82,25 @@ def read_releases(folder: Path, schema: Schema | None = None) -> dict[str, Relea
             f"schema “{other.name}”, which differs in {listed(fields)}."
         )
     boxed = [name for name, release in releases.items() if in_box(release.mechanism)]
-    if 0 < len(boxed) < len(releases):
-        raise InputError(
-            f"Refused {listed(boxed)}: “{MECHANISM_TITLES['objective-box']}” cannot be mixed with other mechanisms."
-        )
+    if 0 < len(boxed) < sum(isinstance(release, PureRelease) for release in releases.values()):
+        box = MECHANISM_TITLES["objective-box"]
+        raise InputError(f"Refused {listed(boxed)}: “{box}” cannot be mixed with other pure mechanisms.")
     return releases
+
+
+def refuse_unless(read: Callable[[Path], object], out: Path, kind: str) -> None:
+    """An earlier file of the kind may be replaced. A mistyped name must lose nothing else."""
+    if out.is_file() and out.stat().st_size:
+        try:
+            read(out)
+        except InputError:
+            raise InputError(f"{out} exists and is not {kind}, so it was left alone. Choose another name.") from None
+
+
+def _declared(schema: Schema, name: str) -> Schema:
+    if not schema.declared:
+        raise InputError(f"“{name}” needs a base_rate: a public guess at the share of yes rows, such as 0.05.")
+    return schema
 
 
 def _read(path: Path) -> bytes:
@@ -59,7 +108,11 @@ def _read(path: Path) -> bytes:
         return file.read(MOST_BYTES + 1)
 
 
-def _small(content: bytes, name: str) -> bytes:
+def _fields(content: bytes, name: str) -> Mapping[str, object]:
+    """A first look, to tell the kind of file. `parse_json` says what is wrong with one that has no fields."""
     if len(content) > MOST_BYTES:
         raise InputError(f"“{name}” is larger than 1 MB, so it is neither a schema nor a release.")
-    return content
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(content), dict):
+            return fields
+    return {}

@@ -1,15 +1,17 @@
 """AUC on held-out rows, with intervals. This is the only place that reads held-out labels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import stdtrit
 
+from epsilon_lab.engine.aggregation.learning import Learning
+from epsilon_lab.engine.aggregation.release import Rows
 from epsilon_lab.engine.aggregation.results import Score
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.measures.intervals import Z
-from epsilon_lab.engine.measures.ranking import auc, placements
+from epsilon_lab.engine.measures.ranking import auc, auc_difference, placements
 from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.records import Interval
 
@@ -21,16 +23,28 @@ def measurable(labels: Labels) -> bool:
 
 
 def measure(scores: dict[str, Floats], own: Floats, labels: Labels) -> dict[str, Score]:
-    own_placements = placements(own, labels)
-    fewest = min(map(len, own_placements))
-    measured = {}
-    for method, values in scores.items():
-        # DeLong's variance for a difference of two AUCs on the same rows.
-        yes, no = (mine - theirs for mine, theirs in zip(placements(values, labels), own_placements, strict=True))
-        error = math.sqrt(sum(side.var() / max(len(side) - 1, 1) for side in (yes, no)))
-        gain = _around(float(yes.mean()), error * stdtrit(fewest - 1, 0.975) if fewest > 2 else 1.0)
-        measured[method] = Score(auc=auc(values.astype(float), labels, None), gain=gain, roc=_roc(values, labels))
-    return measured
+    gains = gains_over(own, scores.values(), labels)
+    return {
+        method: Score(auc=auc(values.astype(float), labels, None), gain=gain, roc=_roc(values, labels))
+        for (method, values), gain in zip(scores.items(), gains, strict=True)
+    }
+
+
+def gains_over(base: Floats, others: Iterable[Floats], labels: Labels) -> Iterator[Interval]:
+    """With DeLong's variance for a difference of two AUCs on the same rows."""
+    base_placements = placements(base, labels)
+    fewest = min(map(len, base_placements))
+    for values in others:
+        gain, error = auc_difference(placements(values, labels), base_placements)
+        yield _around(gain, error * stdtrit(fewest - 1, 0.975) if fewest > 2 else 1.0)
+
+
+def worth(learning: Learning, releases: Sequence[int], with_all: Floats, own: Floats, held_out: Rows) -> list[Interval]:
+    """The AUC that each of these releases adds to all the others. `with_all` and `own` score the held-out rows."""
+    changes = learning.changes_without(releases, held_out.features)
+    without = [own] if len(learning.releases) == 1 else (with_all + change for change in changes)
+    losses = gains_over(with_all, without, held_out.labels)
+    return [Interval(value=-loss.value, low=-loss.high, high=-loss.low) for loss in losses]
 
 
 def mean_of(estimates: Sequence[Interval], lowest: float = -1.0) -> Interval:

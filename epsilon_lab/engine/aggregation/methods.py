@@ -1,46 +1,59 @@
-"""Every model that is compared, as scores for rows whose labels it is never given."""
+"""The models that the recommended one is compared with, as scores for rows whose labels they are never given."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation.prior import fit_with_releases
-from epsilon_lab.engine.aggregation.release import Mechanism, Release, in_box
-from epsilon_lab.engine.aggregation.stacks import boosted_trees, logistic_stack, tree_rows
+from epsilon_lab.engine.aggregation.consensus import weight
+from epsilon_lab.engine.aggregation.curves import Binned
+from epsilon_lab.engine.aggregation.release import Mechanism, PureRelease, Release, in_box
+from epsilon_lab.engine.aggregation.stacks import boosted_trees, logistic_stack, ridge
 from epsilon_lab.engine.aggregation.target import Target
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.stream import SecureStream
 
+# Of the other clients' releases, the weightiest. A column for each would make the cost grow with clients squared.
+MOST_STACKED = 9
+
 
 def controls(target: Target, clients: int, mechanism: Mechanism, queries: Floats) -> dict[str, Floats]:
     """What the target can do without any release."""
-    seen = tree_rows(target.training.labels)
-    random_models = SecureStream().normal(clients * (target.schema.width + 1)).reshape(clients, -1)
+    features, labels = target.rows
+    count = 1 + _stacked(clients - 1, mechanism)
+    random_models = SecureStream().normal(count * (target.schema.width + 1)).reshape(count, -1)
+    noise, asked = (_linear(target, random_models, in_box(mechanism), rows) for rows in (features, queries))
     return {
-        "own": target.logits(target.own, queries),
-        "xgboost_raw": boosted_trees(target.training.features[seen], target.training.labels[seen], queries),
-        "noise_stack": _tree_stack(target, random_models, in_box(mechanism), queries),
+        "own_linear": ridge(target.features, labels, target.scaler.apply(queries)),
+        "xgboost_raw": boosted_trees(features, labels, queries),
+        "noise_stack": boosted_trees(noise, labels, asked),
     }
 
 
-def aggregators(target: Target, own: Release, others: Sequence[Release], queries: Floats) -> dict[str, Floats]:
+def stacks(target: Target, own: Release, others: Sequence[Release], queries: Floats) -> dict[str, Floats]:
     """`own` is the target's release from its training rows; of the other clients, only `others` is known."""
-    box = in_box(own.mechanism)
-    models = np.array([release.weights for release in (own, *others)])
-    training, asked = (target.schema.bounded(rows, box=box) for rows in (target.training.features, queries))
+    releases = [own, *sorted(others, key=weight, reverse=True)[: _stacked(len(others), own.mechanism)]]
+    training, asked = (_predictions(target, releases, rows) for rows in (target.rows.features, queries))
     return {
-        "own_dp": asked @ models[0],
-        "xgboost_stack": _tree_stack(target, models, box, queries),
-        "logistic_stack": logistic_stack(training, target.training.labels, models, asked),
-        "recommended": target.logits(fit_with_releases(target, others), queries),
+        "own_dp": asked[:, 0],
+        "xgboost_stack": boosted_trees(training, target.rows.labels, asked),
+        "logistic_stack": logistic_stack(training, target.rows.labels, asked),
     }
 
 
-def _tree_stack(target: Target, models: Floats, box: bool, queries: Floats) -> Floats:
-    seen = tree_rows(target.training.labels)
-    # Trees ignore a column's scale, and unit length keeps a faint model from vanishing in single precision.
-    directions = (models / np.linalg.norm(models, axis=1, keepdims=True)).T
-    training, asked = (
-        target.schema.bounded(rows, box=box) @ directions for rows in (target.training.features[seen], queries)
-    )
-    return boosted_trees(training, target.training.labels[seen], asked)
+def _stacked(others: int, mechanism: Mechanism) -> int:
+    """The published method stacks them all."""
+    return others if mechanism == "bolt-on" else min(others, MOST_STACKED)
+
+
+def _predictions(target: Target, releases: Sequence[Release], features: Floats) -> Floats:
+    """A column for each release. In a rehearsal all have one mechanism."""
+    if pure := [release.weights for release in releases if isinstance(release, PureRelease)]:
+        return _linear(target, np.array(pure), in_box(releases[0].mechanism), features)
+    curves = (release.curves for release in releases if not isinstance(release, PureRelease))
+    rows = Binned(features, target.schema)
+    return np.column_stack([each.logits(rows) for each in curves])
+
+
+def _linear(target: Target, models: Floats, box: bool, features: Floats) -> Floats:
+    # A column's scale is ignored, and unit length keeps a faint model from vanishing in single precision.
+    return target.schema.bounded(features, box=box) @ (models / np.linalg.norm(models, axis=1, keepdims=True)).T

@@ -1,8 +1,7 @@
-"""The recommended aggregator: other clients' releases become the prior of the target's own fit.
+"""Pure releases, which are linear, become priors on the slopes of the target's own fit.
 
 Each client's slopes are taken to be a shared part plus its own. The sizes of the two parts are unknown, so every pair
-on a grid is a candidate, weighted by how well it explains the releases and then the target's training rows. One
-candidate is that the target has nothing in common with the others, which gives its own model.
+on a grid is a candidate, weighted by how well it explains the releases.
 """
 
 from collections.abc import Sequence
@@ -10,16 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation.bayes import Fit, Priors, fit, normalised, ridge_priors, slope_variances
-from epsilon_lab.engine.aggregation.release import Release, in_box
+from epsilon_lab.engine.aggregation.bayes import Priors, normalised, slope_variances
+from epsilon_lab.engine.aggregation.release import PureRelease, in_box
 from epsilon_lab.engine.aggregation.target import Target
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.norm_noise import coordinate_variance
 
 SHARED_SHARES = np.array([0.02, 0.2, 0.4, 0.6, 0.75, 0.85, 0.93, 0.98])
-ODD_ONE_OUT = 0.1  # The prior probability that the target is unlike the others, however alike they are.
 UNSEEN_SPREAD = 0.3
-KEPT_CANDIDATES = 40
+KEPT_CANDIDATES = 24
 
 
 class Readings(NamedTuple):
@@ -31,19 +29,11 @@ class Readings(NamedTuple):
     basis: Floats
 
 
-def fit_with_releases(target: Target, releases: Sequence[Release]) -> Fit:
-    """`releases` are other clients' only: the target's own would count its rows twice."""
-    alone, related = ridge_priors(target.features), _related_priors(target, _read(target, releases))
-    priors = Priors(
-        np.vstack([related.means, alone.means]),
-        np.vstack([related.variances, alone.variances]),
-        np.append(related.log_weights + np.log1p(-ODD_ONE_OUT), alone.log_weights + np.log(ODD_ONE_OUT)),
-        related.basis,
-    )
-    return fit(target.features, target.training.labels, priors, start=target.own.weights)
+def slope_priors(target: Target, releases: Sequence[PureRelease]) -> Priors:
+    return _related_priors(target, _read(target, releases))
 
 
-def _read(target: Target, releases: Sequence[Release]) -> Readings:
+def _read(target: Target, releases: Sequence[PureRelease]) -> Readings:
     """Undo each release's penalty: (H + l2) w estimates the covariance of its client's rows with the label."""
     box = in_box(releases[0].mechanism)
     rows, features = target.schema.bounded(target.sample, box=box), target.scaler.apply(target.sample)

@@ -1,27 +1,34 @@
 """A release is the only thing that crosses from one client to another."""
 
-from typing import Literal, NamedTuple, Self
+import hashlib
+from itertools import chain
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, model_validator
 
+from epsilon_lab.engine.aggregation.curves import Curves
 from epsilon_lab.engine.aggregation.schema import Finite, Schema
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.bolt_on import BoltOn
 from epsilon_lab.engine.privacy.logistic import Labels, logit
 from epsilon_lab.engine.privacy.norm_noise import ball_noise
 from epsilon_lab.engine.privacy.objective import ObjectivePerturbation
+from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.settings import Epsilon
 
-Mechanism = Literal["objective-box", "objective", "bolt-on"]
+PureMechanism = Literal["objective-box", "objective", "bolt-on"]
+Mechanism = Literal["gaussian", "objective-box", "objective", "bolt-on"]
 MECHANISM_TITLES: dict[Mechanism, str] = {
+    "gaussian": "Table model, Gaussian noise",
     "objective-box": "Objective perturbation, box noise",
     "objective": "Objective perturbation",
     "bolt-on": "Bolt-On",
 }
-BASE_RATE_SHARE = 0.1  # Of epsilon, where the schema declares no base rate.
+BASE_RATE_SHARE = 0.1  # Of a pure release's epsilon, where the schema declares no base rate.
 
 
 class Rows(NamedTuple):
@@ -30,17 +37,32 @@ class Rows(NamedTuple):
     features: Floats
     labels: Labels
 
+    def take(self, rows: NDArray[Any] | slice) -> "Rows":
+        return Rows(self.features[rows], self.labels[rows])
+
+    def shuffled(self, seed: int) -> "Rows":
+        return self.take(np.random.default_rng(seed).permutation(len(self.labels)))
+
 
 class Privacy(Record):
     epsilon: Epsilon
-    mechanism: Mechanism | None = None  # None leaves the choice to the schema.
+    mechanism: Mechanism = "gaussian"
+    delta: float | None = Field(default=None, ge=1e-12, le=1e-3)  # None leaves it to the noisy number of people.
+
+    @model_validator(mode="after")
+    def _delta_applies(self) -> Self:
+        if self.delta and self.mechanism != "gaussian":
+            raise ValueError(f"The mechanism {self.mechanism} has no delta. Leave it out.")
+        return self
 
 
-class Release(Record):
+class PureRelease(Record):
+    """A logistic regression. Epsilon holds with delta 0 when one row is replaced, and `rows` is public."""
+
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     version: Literal[1] = 1
-    mechanism: Mechanism
+    mechanism: PureMechanism
     epsilon: Epsilon
     rows: int = Field(ge=1, le=10**12)
     l2: float = Field(ge=1e-12, le=1e12)
@@ -59,26 +81,70 @@ class Release(Record):
         return self
 
     @property
+    def delta(self) -> float:
+        return 0.0
+
+    @property
     def base_rate(self) -> float:
         assert self.public.base_rate is not None
         return self.public.base_rate
+
+
+class GaussianRelease(Record):
+    """A curve for each column. Epsilon and delta hold when one person is added or removed, and `rows` has noise."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    version: Literal[2] = 2
+    mechanism: Literal["gaussian"] = "gaussian"
+    epsilon: Epsilon
+    delta: float = Field(gt=0, lt=1)
+    rows: int = Field(ge=1, le=10**12)
+    public: Schema = Field(alias="schema")
+    curves: Curves
+
+    @model_validator(mode="after")
+    def _fits_schema(self) -> Self:
+        self.curves.require(self.public)
+        return self
+
+
+Release = PureRelease | GaussianRelease
+
+
+class Made(NamedTuple):
+    release: Release
+    budget: Budget | None  # Of a Gaussian release, for the ledger.
 
 
 def in_box(mechanism: Mechanism) -> bool:
     return mechanism == "objective-box"
 
 
-def usual_mechanism(schema: Schema) -> Mechanism:
-    """A box suits numbers with declared centres. Categories and uncentred numbers leave most of it empty."""
-    declared = schema.base_rate is not None
-    return "objective-box" if declared and 2 * len(schema.numbers) >= schema.width else "objective"
-
-
-def make_release(
-    own: Rows, schema: Schema, epsilon: float, mechanism: Mechanism, stream: SecureStream | None = None
-) -> Release:
-    """An epsilon-DP logistic regression, where neighbours differ by replacing one row."""
+def make_release(own: Rows, schema: Schema, privacy: Privacy, stream: SecureStream | None = None) -> Made:
+    """`own` holds one row of each person."""
     stream = stream or SecureStream()
+    if privacy.mechanism != "gaussian":
+        return Made(_pure_release(own, schema, privacy.epsilon, privacy.mechanism, stream), None)
+
+    from epsilon_lab.engine.aggregation.gaussian import learn_curves
+
+    curves, people, budget = learn_curves(*own, schema, privacy.epsilon, privacy.delta, stream)
+    release = GaussianRelease(epsilon=privacy.epsilon, delta=budget.delta, rows=people, schema=schema, curves=curves)
+    return Made(release, budget)
+
+
+def digest(release: Release) -> str:
+    """By which the ledger knows it."""
+    if isinstance(release, PureRelease):
+        return hashlib.sha256(np.array(release.weights, "<f8").tobytes()).hexdigest()[:32]
+    effects = chain(*(curve.effects for curve in release.curves.numbers), *release.curves.categories)
+    return hashlib.sha256(np.fromiter(effects, "<f8").tobytes()).hexdigest()[:32]
+
+
+def _pure_release(
+    own: Rows, schema: Schema, epsilon: float, mechanism: PureMechanism, stream: SecureStream
+) -> PureRelease:
     count, remaining, base_rate = len(own.labels), epsilon, schema.base_rate
     if base_rate is None:
         base_rate = private_base_rate(own.labels, BASE_RATE_SHARE * epsilon, stream)
@@ -86,7 +152,7 @@ def make_release(
     box, shape = in_box(mechanism), (count, schema.width + 1, remaining)
     plan = BoltOn.plan(*shape) if mechanism == "bolt-on" else ObjectivePerturbation.plan(*shape, box=box)
     weights = plan.train(schema.bounded(own.features, box=box), own.labels, logit(base_rate), stream)
-    return Release(
+    return PureRelease(
         mechanism=mechanism,
         epsilon=epsilon,
         rows=count,

@@ -10,7 +10,8 @@ TITLES = {
     "recommended": "Pooled DP models (recommended)",
     "logistic_stack": "Logistic stack",
     "xgboost_stack": "XGBoost stack (published method)",
-    "own": "Own model",
+    "own": "Best own model",
+    "own_linear": "Linear model on own rows",
     "own_dp": "Own DP model",
     "xgboost_raw": "XGBoost on own rows",
     "noise_stack": "Noise stack",
@@ -22,7 +23,7 @@ Outcome = Literal["gains", "loses", "no clear change", "undefined"]
 
 class Score(Record):
     auc: Interval
-    gain: Interval  # This AUC minus the own model's, on the same rows.
+    gain: Interval  # This AUC minus the best own model's, on the same rows.
     roc: tuple[float, ...] = ()  # True positive rates at evenly spaced false positive rates from 0 to 1.
 
     @property
@@ -44,6 +45,7 @@ class ClientResult(Record):
     training_rows: int
     held_out_rows: int
     scores: dict[str, Score]  # By method. Empty where the held-out rows have one class, which leaves AUC undefined.
+    gives: Interval | None  # The mean AUC that its release adds for others, on top of all the other releases.
 
     @property
     def outcome(self) -> Outcome:
@@ -54,6 +56,7 @@ class Comparison(Record):
     about: About
     unit: str
     epsilon: float
+    delta: float  # The largest among the releases.
     mechanism: Mechanism
     cold_start: int | None
     clients: tuple[ClientResult, ...]
@@ -66,6 +69,12 @@ class Comparison(Record):
         if self.means["noise_stack"].gain.value > 0:
             return outcome_of(self.over_noise) == "gains"
         return self.over_noise.value >= NEGLIGIBLE
+
+    @property
+    def recovered(self) -> float | None:
+        """The recommended model's share of what pooling without DP gains, where that is a clear gain."""
+        possible = self.means["pooled"].gain
+        return self.means["recommended"].gain.value / possible.value if outcome_of(possible) == "gains" else None
 
     def who(self, outcome: Outcome) -> list[ClientResult]:
         return [client for client in self.clients if client.outcome == outcome]

@@ -62,6 +62,11 @@ class Schema(Record):
     categories: tuple[CategoryColumn, ...] = ()
 
     @property
+    def declared(self) -> bool:
+        """As against the stand-in that a rehearsal makes from the columns' names and types."""
+        return self.base_rate is not None
+
+    @property
     def columns(self) -> tuple[NumberColumn | CategoryColumn, ...]:
         return (*self.numbers, *self.categories)
 

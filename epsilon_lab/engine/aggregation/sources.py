@@ -7,6 +7,7 @@ from epsilon_lab.engine.aggregation.silos import Silos
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.data.downloads import Published
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.uploads import Given, ReadUpload
 
 SHOPPERS = Published(
@@ -66,7 +67,7 @@ class TableSilos(ReadUpload[Silos]):
     public: Schema | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)  # Fixes which rows are held out, never the noise.
 
-    method_version = 2
+    method_version = 3
 
     def run(self, results: Results) -> Silos:
         from epsilon_lab.engine.aggregation.table_silos import cut_into_silos
@@ -83,6 +84,25 @@ class TableSilos(ReadUpload[Silos]):
             schema=self.public,
             seed=self.seed,
         )
+
+
+class Draft(Record):
+    public: Schema
+    notes: tuple[str, ...]
+
+
+class DraftSchema(ReadUpload[Draft]):
+    title: str
+    label: str
+    positive: str | None
+    drop: tuple[str, ...]
+
+    def run(self, results: Results) -> Draft:
+        from epsilon_lab.engine.aggregation.drafting import draft_schema
+
+        table, notes = self.upload.read(results, self.options), list[str]()
+        public = draft_schema(table, self.title, self.label, self.positive, self.drop, notes)
+        return Draft(public=public, notes=tuple(notes))
 
 
 class SavedSchema(Given[Schema]):

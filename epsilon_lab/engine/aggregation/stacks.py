@@ -9,12 +9,6 @@ from epsilon_lab.engine.privacy.logistic import Labels
 # Shallow trees on half the columns, because a cold start has only a dozen rows of the rarer class.
 TREE_SETTINGS = {"max_depth": 3, "eta": 0.1, "subsample": 0.8, "colsample_bytree": 0.5, "max_bin": 64}
 TREES = 60
-TREE_ROWS_PER_CLASS = 20_000
-
-
-def tree_rows(labels: Labels) -> Labels:
-    """The training rows that trees see. More of a class that is this plentiful would add time and little else."""
-    return np.where(labels, labels.cumsum(), (~labels).cumsum()) <= TREE_ROWS_PER_CLASS
 
 
 def boosted_trees(training: Floats, labels: Labels, queries: Floats) -> Floats:
@@ -27,11 +21,13 @@ def boosted_trees(training: Floats, labels: Labels, queries: Floats) -> Floats:
     return trees.inplace_predict(queries, predict_type="margin")
 
 
-def logistic_stack(rows: Floats, labels: Labels, models: Floats, queries: Floats) -> Floats:
-    """Ridge regression on the standardised predictions of `models`, which holds one model per row."""
-    mean = rows.mean(axis=0)
-    spreads = (rows[:TREE_ROWS_PER_CLASS] @ models.T).std(axis=0)
-    # The predictions are linear in a row, so a rotation gives the same fit from no more columns than a row has.
-    mixing = np.linalg.qr(models / np.where(spreads > 1e-12, spreads, np.inf)[:, None]).R.T
-    columns = rows @ mixing - mean @ mixing
-    return fit(columns, labels, ridge_priors(columns)).logits((queries - mean) @ mixing)
+def ridge(training: Floats, labels: Labels, queries: Floats) -> Floats:
+    """Averaged over penalties, by how well each explains the training rows."""
+    return fit(training, labels, ridge_priors(training)).logits(queries)
+
+
+def logistic_stack(training: Floats, labels: Labels, queries: Floats) -> Floats:
+    """Ridge regression on standardised predictions."""
+    means, spreads = training.mean(axis=0), training.std(axis=0)
+    spreads[spreads < 1e-12] = np.inf
+    return ridge((training - means) / spreads, labels, (queries - means) / spreads)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, fixed_schema, people_of, usable_rows
-from epsilon_lab.engine.aggregation.release import BASE_RATE_SHARE
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import Silos
 from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
@@ -17,8 +16,8 @@ from epsilon_lab.engine.tables.people import PersonInDoubtError, people_in
 from epsilon_lab.engine.tables.table import Table
 
 UNDECLARED = (
-    "No schema was declared, so numbers go through a fixed logarithm, categories are hashed and each client spends "
-    f"{BASE_RATE_SHARE:.0%} of its ε on its base rate. A declared schema usually gives better shared models."
+    "No schema was declared, so categories are hashed, and each client spends part of its ε on finding what a schema "
+    "would say. A real exchange needs one."
 )
 DECLARED = "Scales, categories and the base rate come from a declared public schema."
 _FEW = 0.05  # Of a client's people. So few values that another client has too are taken for the same people.
@@ -71,7 +70,7 @@ def cut_into_silos(
     features, labels = encode(table, schema, rows, notes), encode_labels(table, schema, notes)[rows]
     names = [owner.groups.names[code] for code in codes]
     return Silos(
-        about=about.replace(encoding=UNDECLARED if schema.base_rate is None else DECLARED, notes=(*warnings, *notes)),
+        about=about.replace(encoding=DECLARED if schema.declared else UNDECLARED, notes=(*warnings, *notes)),
         public=schema,
         unit="person" if who else "row",
         names=tuple(f"{owner.name} {name}" if name.isdigit() else name for name in names),

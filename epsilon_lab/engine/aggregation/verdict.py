@@ -1,9 +1,12 @@
 """The answer in words, for the page and the command line alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from epsilon_lab.engine.aggregation.results import TITLES, Comparison, outcome_of
+from epsilon_lab.engine.aggregation.release import Mechanism
+from epsilon_lab.engine.aggregation.results import NEGLIGIBLE, TITLES, Comparison, Score, outcome_of
+from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.phrases import counted, listed
+from epsilon_lab.engine.records import Interval
 
 LAST_STEP = (
     "The last step is not private for a client's own rows: the model it builds from the shared models is trained on "
@@ -22,16 +25,26 @@ def headline(found: Comparison) -> str:
     gain = f"{len(gaining) or 'none'} of {clients} clearly {'gain' if len(gaining) > 1 else 'gains'}"
     lose = f"{len(losing) or 'none'} clearly {'lose' if len(losing) > 1 else 'loses'}"
     named = f" ({listed([client.name for client in losing], most=3)})" if losing else ""
-    start = f"from {found.cold_start:,} rows of their own" if found.cold_start else "with all their rows"
-    change = f"from {own.auc.value:.3f} to {pooled.auc.value:.3f} ({pooled.lift.value:+.1%})"
-    average = {
-        "gains": f"Average AUC rises {change}.",
-        "loses": f"Average AUC falls {change}.",
-    }.get(outcome_of(pooled.gain), f"Average AUC goes {change}, which is no clear change.")
-    sentence = f"At ε = {found.epsilon:g}, starting {start}, {gain} and {lose}{named}. {average}"
+    change = f"from {own.auc.value:.3f} to {pooled.auc.value:.3f} ({signed_percent(pooled.lift.value)})"
+    sentence = f"At ε = {found.epsilon:g}, starting {_start(found)}, {gain} and {lose}{named}. "
+    sentence += f"Average {_moves(pooled.gain, change)}"
     if not found.beats_noise:
         sentence += " That is no better than stacking random noise, within the margin of error."
     return sentence
+
+
+def schema_sentence(schema: Schema) -> str:
+    columns = counted(len(schema.columns), "column")
+    return f"“{schema.name}” describes {columns}, to predict whether “{schema.label}” is “{schema.positive}”."
+
+
+def fitted_sentence(scores: Mapping[str, Score], releases: int) -> str:
+    """For one client, with real releases."""
+    if not scores:
+        return "The model is fitted, but its gain cannot be measured: the held-out rows lack a class."
+    own, pooled = scores["own"].auc.value, scores["recommended"]
+    change = f"from {own:.3f} to {pooled.auc.value:.3f} ({signed_percent(pooled.lift.value)})"
+    return f"With {counted(releases, 'release')}, your {_moves(pooled.gain, change)}"
 
 
 def remarks(found: Comparison) -> list[str]:
@@ -39,13 +52,20 @@ def remarks(found: Comparison) -> list[str]:
     said = []
     if gaining := sorted(found.who("gains"), key=lambda client: -client.scores["recommended"].gain.value):
         most = gaining[0].scores["recommended"].lift.value
-        said.append(f"{listed([gaining[0].name])} gains most ({most:+.1%}).")
+        said.append(f"{listed([gaining[0].name])} gains most ({signed_percent(most)}).")
+    givers = {client.name: client.gives for client in found.clients if client.gives}
+    if clear := [name for name, gives in givers.items() if outcome_of(gives) == "gains"]:
+        said.append(f"{listed([max(clear, key=lambda name: givers[name].value)])} adds most for the others.")
     if outcome_of(found.means["recommended"].gain) != "gains":
         said.append(_why_no_gain(found))
     else:
-        said.append(f"All rows in one place, with no privacy, would reach {found.means['pooled'].auc.value:.3f}.")
+        reach = f"All rows in one place, with no privacy, would reach {found.means['pooled'].auc.value:.3f}"
+        share = found.recovered
+        said.append(
+            f"{reach}: sharing DP models gives {share:.0%} of that gain." if share and share < 1 else f"{reach}."
+        )
     trees = found.means["xgboost_raw"]
-    if trees.auc.value > found.means["recommended"].auc.value:
+    if trees.auc.value > found.means["recommended"].auc.value + NEGLIGIBLE:
         said.append(f"{TITLES['xgboost_raw']} scores higher ({trees.auc.value:.3f}) with no sharing at all.")
     if undefined := found.who("undefined"):
         names = listed([client.name for client in undefined])
@@ -57,17 +77,53 @@ def epsilon_advice(runs: Sequence[Comparison]) -> str:
     """`runs` differ only in epsilon, the smallest first."""
     for run in runs:
         if outcome_of(run.means["recommended"].gain) == "gains" and run.beats_noise:
-            lift = run.means["recommended"].lift.value
-            return f"Of those tried, ε = {run.epsilon:g} is the smallest with a clear average gain ({lift:+.1%})."
+            lift = signed_percent(run.means["recommended"].lift.value)
+            return f"Of those tried, ε = {run.epsilon:g} is the smallest with a clear average gain ({lift})."
     return "No ε tried so far gives a clear average gain."
+
+
+def guarantee(mechanism: Mechanism, epsilon: float, delta: float, unit: str) -> str:
+    """The two kinds of epsilon are not the same thing, so each says what it promises."""
+    units = "people" if unit == "person" else "rows"
+    if mechanism == "gaussian":
+        return (
+            f"Approximate DP, as for Epsilon Lab's other models: ε = {epsilon:g} with δ = {delta:g}, when one {unit} "
+            f"is added or removed. The number of {units} is shared only with noise."
+        )
+    return (
+        f"Pure DP: ε = {epsilon:g} with δ = 0, when one {unit} is replaced by another. The exact number of {units} is "
+        "shared. This is not the same promise as the default's ε."
+    )
 
 
 def coverage(found: Comparison) -> str:
     return (
-        f"ε = {found.epsilon:g} protects each {found.unit}, and covers one shared model per client. Every other ε, "
-        "mechanism or replicate is a separate rehearsal on this machine: a client that shared several would spend "
-        "their sum. The AUC figures are not private."
+        f"{guarantee(found.mechanism, found.epsilon, found.delta, found.unit)} That covers one shared model per "
+        "client. Every other ε, mechanism or replicate is a separate rehearsal on this machine: a client that shared "
+        "several would spend more. The AUC figures are not private."
     )
+
+
+def signed(value: float, digits: int = 3) -> str:
+    """Zero has no minus sign."""
+    return f"{value:+z.{digits}f}"
+
+
+def signed_percent(share: float) -> str:
+    return f"{signed(100 * share, 1)}%"
+
+
+def _moves(gain: Interval, change: str) -> str:
+    verb = {"gains": "rises", "loses": "falls"}.get(outcome_of(gain))
+    return f"AUC {verb} {change}." if verb else f"AUC goes {change}, which is no clear change."
+
+
+def _start(found: Comparison) -> str:
+    rows = [client.training_rows for client in found.clients if client.scores]
+    if all(client.training_rows + client.held_out_rows == client.rows for client in found.clients if client.scores):
+        return "with all their rows"
+    span = f"{min(rows):,}" + f" to {max(rows):,}" * (min(rows) < max(rows))
+    return f"from {span} rows of their own"
 
 
 def _why_no_gain(found: Comparison) -> str:

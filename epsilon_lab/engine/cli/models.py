@@ -11,6 +11,7 @@ from epsilon_lab.engine.cli.common import AsJson, Workers, emit, grouped, open_l
 from epsilon_lab.engine.cli.findings import data_fields
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.cli.reading import ReadingOptions
+from epsilon_lab.engine.cli.releases import predict_pooled
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.files import check_destination
 from epsilon_lab.engine.phrases import counted, listed
@@ -70,13 +71,14 @@ def train(
 @commands.command()
 @grouped
 def predict(
-    model: Annotated[Path, Argument(help="The file that train wrote.")],
+    model: Annotated[Path, Argument(help="The file that train or score --model wrote.")],
     rows: Annotated[Path, Argument(help="A table with the model's input columns, or an .npz of images.")],
     out: Annotated[Path, Option(metavar="CSV", help="Where to write each row's probabilities.")],
     reading: ReadingOptions,
     as_json: AsJson = False,
 ) -> None:
     """Score a file with a trained model. It spends nothing, and stores nothing."""
+    from epsilon_lab.engine.aggregation.predictions import is_pooled_model
     from epsilon_lab.engine.shipping.model_file import parse_model, read_model_bytes, sha256_of
     from epsilon_lab.engine.shipping.scores import check_predictions_destination, score, write_predictions
     from epsilon_lab.engine.tables.uploads import printable_name, read_file
@@ -86,7 +88,9 @@ def predict(
     model, rows, out = model.expanduser(), rows.expanduser(), out.expanduser()
     check_destination(out, rows)
     check_predictions_destination(out)
-    content = read_model_bytes(model)
+    if is_pooled_model(content := read_model_bytes(model)):
+        predict_pooled(content, printable_name(model), rows, out, reading, as_json)
+        return
     scores = score(parse_model(content, printable_name(model)), read_file(rows), reading.options())
     write_predictions(scores.as_csv(), out)
     fields = {"file": str(out), "sha256": sha256_of(content), "rows": len(scores.numbers), "classes": scores.classes}

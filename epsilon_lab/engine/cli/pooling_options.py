@@ -15,21 +15,24 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.jobs.task import Task
 
 EpsilonOption = Annotated[float, Option(help="Of each release, from 0.01 to 1000.")]
-MechanismOption = Annotated[str | None, Option(help="objective-box, objective or bolt-on. Default: by the schema.")]
+MechanismOption = Annotated[str, Option(help="gaussian, or for pure DP objective-box, objective or bolt-on.")]
+DeltaOption = Annotated[float | None, Option(help="For gaussian. Default: 1e-5, and less above 10,000 people.")]
+DropOption = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
+LabelOption = Annotated[str | None, Option(metavar="COL", help="The yes-or-no column to predict.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Fixes the held-out or simulated rows, never the noise.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class SiloOptions:
     data: Annotated[str, Argument(help="simulated, shoppers, or a table with a client column.")]
-    label: Annotated[str | None, Option(metavar="COL", help="The yes-or-no column to predict.")] = None
+    label: LabelOption = None
     client: Annotated[str | None, Option(metavar="COL", help="The column that names the client.")] = None
     person: PersonOption = None
     shared_people: Annotated[
         bool | None,
         Option("--shared-people/--separate-people", help="Whether a person has the same number at every client."),
     ] = None
-    drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None
+    drop: DropOption = None
     schema: Annotated[Path | None, Option(help="A declared public schema, as JSON.")] = None
     clients: Annotated[int | None, Option(help="Simulated: how many clients. Default: 30.")] = None
     median_rows: Annotated[int | None, Option(help="Simulated: a typical client's rows. Default: 30,000.")] = None

@@ -6,6 +6,7 @@ from epsilon_lab.engine.cli.common import table
 
 if TYPE_CHECKING:
     from epsilon_lab.engine.aggregation.results import Score
+    from epsilon_lab.engine.records import Interval
 
 
 def score_fields(scores: dict[str, "Score"]) -> dict[str, Any]:
@@ -15,11 +16,17 @@ def score_fields(scores: dict[str, "Score"]) -> dict[str, Any]:
     }
 
 
+def gain_text(gain: "Interval") -> str:
+    from epsilon_lab.engine.aggregation.verdict import signed
+
+    return f"{signed(gain.value)} ({signed(gain.low)} to {signed(gain.high)})"
+
+
 def score_table(scores: dict[str, "Score"]) -> list[str]:
     from epsilon_lab.engine.aggregation.results import TITLES
 
-    rows = []
-    for method, score in scores.items():
-        gain = f"{score.gain.value:+.3f} ({score.gain.low:+.3f} to {score.gain.high:+.3f})"
-        rows.append([TITLES[method], f"{score.auc.value:.3f}", "" if method == "own" else gain])
-    return table(["Model", "Held-out AUC", "Over the own model (95% interval)"], rows)
+    rows = [
+        [TITLES[method], f"{score.auc.value:.3f}", "" if method == "own" else gain_text(score.gain)]
+        for method, score in scores.items()
+    ]
+    return table(["Model", "Held-out AUC", "Over the best own model (95% interval)"], rows)

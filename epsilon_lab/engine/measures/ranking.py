@@ -1,5 +1,8 @@
 """How well scores put one side of the rows above the other."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats
@@ -19,6 +22,12 @@ def placements(scores: Floats, positive: Flags, weights: Floats | None = None) -
     """DeLong's: for the positive rows and then the others, the share of the other side that each outscores."""
     weights = np.ones(len(scores)) if weights is None else weights
     return [ranks(scores, weights * ~side)[side] for side in (positive, ~positive)]
+
+
+def auc_difference(first: Sequence[Floats], second: Sequence[Floats]) -> tuple[float, float]:
+    """From two scores' placements on the same rows, with DeLong's standard error."""
+    yes, no = (mine - theirs for mine, theirs in zip(first, second, strict=True))
+    return float(yes.mean()), math.sqrt(sum(side.var() / max(len(side) - 1, 1) for side in (yes, no)))
 
 
 def auc(scores: Floats, positive: Flags, samples: tuple[Sample, Sample] | None) -> Interval:

@@ -3,9 +3,8 @@
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES
+from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, Mechanism
 from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
 from epsilon_lab.engine.aggregation.simulation import USUAL_SIMILARITY, Simulation
 from epsilon_lab.engine.aggregation.sources import ShopperSilos
@@ -15,7 +14,7 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import as_text, bound
-from epsilon_lab.ui.pooling.table import table_controls
+from epsilon_lab.ui.pooling.own_silos import own_silos
 from epsilon_lab.ui.text import TERMS
 
 _DATA = {"simulated": "Simulated clients", "shoppers": "Online Shoppers by region", "table": "Your own table"}
@@ -24,32 +23,43 @@ _SIMILARITIES = {0.0: "Unrelated", 0.25: "Slight", 0.5: "Partial", USUAL_SIMILAR
 _TIED_TO_DATA = ("pool_epsilon", "pool_rows")
 
 
-def pooling_controls(lab: Lab, top: DeltaGenerator) -> ComparePooling | None:
-    """Fill the sidebar. None while a user's table or its columns are still to be chosen."""
+def pooling_controls(lab: Lab) -> ComparePooling | str:
+    """Fill the sidebar. While a user's table or its columns are still to be chosen, a sentence says so."""
     with choices.resettable():
         with st.sidebar:
             data = _pick(st.selectbox, "Clients", "pool_data", _DATA, "simulated", "Whose rows.", clears=_TIED_TO_DATA)
-            epsilon = _pick(
-                st.select_slider,
-                "Epsilon (ε) of each shared model",
-                "pool_epsilon",
-                {stop: as_text(stop) for stop in EPSILON_STOPS},
-                0.1 if data == "simulated" else 1.0,
-                TERMS["epsilon"],
+            questions = st.container()
+            epsilon = epsilon_control(
+                "Epsilon (ε) of each shared model", "pool_epsilon", 0.1 if data == "simulated" else 1.0
             )
             help = "Each client in turn receives the others' models. A new client is a cold start, else a warm start."
             start = _pick(st.radio, "The receiving client is", "pool_start", _STARTS, "cold", help)
             shape = _simulation_controls() if data == "simulated" else {}
             with st.expander("Advanced"):
                 seed, settings = _advanced_controls(data, cold=start == "cold")
-        source: Task[Silos] | None
+        source: Task[Silos] | str
         if data == "table":
-            source = table_controls(lab, top, seed)
+            source = own_silos(lab, questions, seed)
         elif data == "shoppers":
             source = ShopperSilos.from_user(seed=seed)
         else:
             source = SimulateSilos(simulation=Simulation.from_user(seed=seed, **shape))
-        return ComparePooling.from_user(source=source, epsilon=epsilon, **settings) if source else None
+        return (
+            source if isinstance(source, str) else ComparePooling.from_user(source=source, epsilon=epsilon, **settings)
+        )
+
+
+def epsilon_control(title: str, name: str, default: float) -> float:
+    stops = {stop: as_text(stop) for stop in EPSILON_STOPS}
+    return _pick(st.select_slider, title, name, stops, default, TERMS["epsilon"])
+
+
+def mechanism_control() -> Mechanism:
+    help = (
+        "The table model is the most accurate. Its guarantee has a tiny δ, like that of every other model here. The "
+        "others are linear, and have δ = 0 (pure DP). Bolt-On is the published method's."
+    )
+    return _pick(st.selectbox, "Mechanism", "pool_mechanism", MECHANISM_TITLES, "gaussian", help)
 
 
 def _pick(widget: Any, title: str, name: str, labels: dict[Any, str], default: Any, help: str, **options: Any) -> Any:
@@ -88,14 +98,11 @@ def _advanced_controls(data: str, *, cold: bool) -> tuple[str, dict[str, Any]]:
     rows = typed(
         "A new client's rows", "pool_rows", usual_rows, "What it trains on in a cold start.", disabled=not cold
     )
-    help = "How the noise is added. Each gives the same guarantee; Bolt-On is the published method's."
-    mechanism = _pick(
-        st.selectbox, "Mechanism", "pool_mechanism", {"auto": "Automatic", **MECHANISM_TITLES}, "auto", help
-    )
+    mechanism = mechanism_control()
     seed = typed("Seed", "pool_seed", "0", "Fixes the simulated clients and the held-out rows, never the noise.")
     replicate = typed("Replicate", "pool_replicate", "0", "Another number draws fresh noise, to see how much is luck.")
     return seed, {
         "cold_start": rows if cold else None,
-        "mechanism": None if mechanism == "auto" else mechanism,
+        "mechanism": mechanism,
         "replicate": replicate,
     }

@@ -1,18 +1,23 @@
 """The Pooling page's plots. Blue is what pooling gives, grey is what a client has without it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from epsilon_lab.engine.aggregation.results import TITLES, ClientResult, Comparison, Outcome
+from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import EPSILON_TITLE, NEUTRAL, UTILITY, interval_cells, with_intervals
 
-_LIFT_TITLE = "AUC over the own model, %"
-_OUTCOMES: dict[Outcome, str] = {"gains": "triangle-up", "no clear change": "circle-open", "loses": "x"}
+_LIFT_TITLE = "AUC over the best own model, %"
+_LONGEST_NAME, _USUAL_HEIGHT = 24, 380
+_OUTCOMES: dict[Outcome, str] = {"gains": "triangle-right", "no clear change": "circle-open", "loses": "x"}
 _AUC_HOVER = "%{text}<br>AUC %{customdata[0]:.3f} (%{customdata[1]:.3f} to %{customdata[2]:.3f})<extra></extra>"
+_GAIN_HOVER = "%{text}<br>%{x:+.4f} (%{customdata[1]:+.4f} to %{customdata[2]:+.4f})<extra></extra>"
 _LIFT_HOVER = "%{text}<br>%{y:+.1f}% (%{customdata[1]:+.1f} to %{customdata[2]:+.1f})<extra></extra>"
 _LINES = {
     "recommended": {"color": UTILITY, "width": 3},
@@ -24,36 +29,93 @@ _LINES = {
 
 
 def clients_figure(found: Comparison) -> go.Figure:
-    plot = figures.figure("", "AUC", height=380)
     clients = sorted(measured(found), key=lambda client: client.scores["own"].auc.value)
-    place = {client.name: at for at, client in enumerate(clients)}
+    plot, place = _by_name([client.name for client in clients], "AUC")
 
     def add(some: Sequence[ClientResult], method: str, name: str, shift: float, **marker: Any) -> None:
-        values = with_intervals(client.scores[method].auc for client in some)
-        values["error_y"] |= {"width": 0, "thickness": 0.8}
-        plot.add_scatter(
-            x=[place[client.name] + shift for client in some],
-            text=[f"{figures.label(client.name)}: {name.lower()}" for client in some],
-            name=name,
-            mode="markers",
-            marker=marker,
-            hovertemplate=_AUC_HOVER,
-            **values,
-        )
+        aucs = {client.name: client.scores[method].auc for client in some}
+        _add_marks(plot, aucs, place, name, shift, _AUC_HOVER, **marker)
 
-    add(clients, "own", "Own model", -0.14, color=NEUTRAL, size=7)
+    add(clients, "own", TITLES["own"], 0.16, color=NEUTRAL, size=6)
     for outcome, symbol in _OUTCOMES.items():
-        add(found.who(outcome), "recommended", f"Pooled: {outcome}", 0.14, color=UTILITY, size=9, symbol=symbol)
-    ticks = list(range(0, len(clients), 1 + len(clients) // 21))
-    names = figures.axis_labels([clients[at].name for at in ticks])
-    angle = -60 if len(ticks) > figures.FEW_NAMES else None
-    return plot.update_xaxes(
-        tickvals=ticks, ticktext=names, tickangle=angle, zeroline=False, range=[-0.6, len(clients) - 0.4]
+        add(found.who(outcome), "recommended", f"Pooled: {outcome}", -0.16, color=UTILITY, size=8, symbol=symbol)
+    return plot
+
+
+def trade_figure(found: Comparison) -> go.Figure:
+    """Side by side on scales of their own, since one release among many adds little."""
+    clients = sorted(found.clients, key=lambda client: client.rows)
+    plot, place = _by_name([client.name for client in clients], "Gets: its own gain")
+    gets = {client.name: client.scores["recommended"].gain for client in measured(found)}
+    _add_marks(plot, gets, place, "Gets", 0, _GAIN_HOVER, color=UTILITY, size=8)
+    gives = {client.name: client.gives for client in clients if client.gives}
+    _add_marks(plot, gives, place, "Gives", 0, _GAIN_HOVER, color=UTILITY, size=8, symbol="diamond-open")
+    plot.data[-1].xaxis = "x2"
+    second = {**plot.layout.xaxis.to_plotly_json(), "domain": [0.54, 1], "anchor": "y"}
+    plot.update_layout(showlegend=False, xaxis_domain=[0, 0.46], xaxis2=second)
+    return _from_zero(plot.update_layout(xaxis2_title_text="Gives: others' gain"))
+
+
+def worth_figure(worth: Mapping[str, Interval]) -> go.Figure:
+    plot, place = _by_name(sorted(worth, key=lambda name: worth[name].value), "AUC added", least_height=0)
+    _add_marks(plot, worth, place, "Adds", 0, _GAIN_HOVER, color=UTILITY, size=9)
+    return _from_zero(plot.update_layout(showlegend=False))
+
+
+def _by_name(names: Sequence[str], title: str, least_height: int = _USUAL_HEIGHT) -> tuple[go.Figure, dict[str, int]]:
+    """A line for each name, the first at the bottom, so that every one can be read."""
+    line = 34 if len(names) <= 10 else 13
+    plot = figures.figure(title, "", height=max(least_height, 80 + line * len(names)))
+    ticks = {"tickvals": list(range(len(names))), "ticktext": short_names(names), "tickfont_size": 11}
+    plot.update_yaxes(**ticks, zeroline=False, range=[-0.7, len(names) - 0.3])
+    if plot.layout.height > _USUAL_HEIGHT:  # Its foot may be out of sight.
+        plot.update_layout(xaxis_side="top", legend={"yref": "container", "yanchor": "top"})
+    return plot, {name: at for at, name in enumerate(names)}
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Long names lose their middle. Where that leaves some alike, they start where they begin to differ."""
+
+    def short(name: str) -> str:
+        half = _LONGEST_NAME // 2
+        return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+    def apart(name: str) -> str:
+        alike = (other for other in names if other != name and short(other) == short(name))
+        shared = max((len(list(takewhile(bool, map(eq, name, other)))) for other in alike), default=0)
+        return f"…{name[max(shared - 8, 0) :][: _LONGEST_NAME - 2]}…" if shared else short(name)
+
+    return [figures.label(apart(name)) for name in names]
+
+
+def _add_marks(
+    plot: go.Figure,
+    values: Mapping[str, Interval],
+    place: Mapping[str, int],
+    name: str,
+    shift: float,
+    hover: str,
+    **marker: Any,
+) -> None:
+    marks = with_intervals(values.values(), axis="x")
+    marks["error_x"] |= {"width": 0, "thickness": 0.8}
+    plot.add_scatter(
+        y=[place[each] + shift for each in values],
+        text=[f"{figures.label(each)}: {name.lower()}" for each in values],
+        name=name,
+        mode="markers",
+        marker=marker,
+        hovertemplate=hover,
+        **marks,
     )
 
 
+def _from_zero(plot: go.Figure) -> go.Figure:
+    return plot.update_xaxes(zeroline=True, zerolinecolor=NEUTRAL, rangemode="tozero", nticks=4)
+
+
 def methods_figure(found: Comparison) -> go.Figure:
-    plot = figures.figure("Average AUC", "", height=380)
+    plot = figures.figure("Average AUC", "", height=_USUAL_HEIGHT)
     for method, score in reversed(found.means.items()):
         shared = method in ("recommended", "logistic_stack", "xgboost_stack")
         title = TITLES[method].replace(" (", "<br>(") + f": {score.auc.value:.3f}"
@@ -132,6 +194,8 @@ def client_rows(found: Comparison) -> list[dict[str, Any]]:
         row = {"Data": found.about.title, "Epsilon": found.epsilon, "Client": client.name, "Rows": client.rows}
         row |= {"Training rows": client.training_rows, "Outcome": client.outcome}
         row |= interval_cells("Lift", client.scores["recommended"].lift if client.scores else None)
+        row |= interval_cells("Gets, AUC", client.scores["recommended"].gain if client.scores else None)
+        row |= interval_cells("Gives to each other client, AUC", client.gives)
         for method, title in TITLES.items():
             row |= interval_cells(f"AUC: {title}", client.scores[method].auc if client.scores else None)
         rows.append(row)

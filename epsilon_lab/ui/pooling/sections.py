@@ -1,10 +1,11 @@
 """The parts of the Pooling page."""
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES
 from epsilon_lab.engine.aggregation.results import Comparison
-from epsilon_lab.engine.aggregation.tasks import POOLING_EPSILONS, ComparePooling
+from epsilon_lab.engine.aggregation.tasks import MOST_RECEIVERS, POOLING_EPSILONS, ComparePooling
 from epsilon_lab.engine.aggregation.verdict import coverage, epsilon_advice
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
@@ -21,6 +22,7 @@ HOW_IT_WORKS = (
 )
 AUC_IN_BRIEF = "AUC rates a model's predictions from 0.5, guessing, to 1, perfect."
 
+_TALLEST = 560  # Pixels. A plot of more clients scrolls.
 _AUC = (
     "AUC is how often a model ranks a random case above a random non-case, among rows that no model was trained on. "
     "The bars are 95% intervals. A client clearly gains or loses when the interval for the difference between its two "
@@ -28,23 +30,39 @@ _AUC = (
 )
 _METHODS = """Blue models use the other clients' DP models; grey ones are there for comparison.
 
-- **Pooled DP models:** the others' models are the starting point of the client's own, trusted as far as they fit.
+- **Pooled DP models:** the client starts from the others' models, and goes on learning from its own rows.
 - **Logistic and XGBoost stacks:** a second model learns from the shared models' predictions.
-- **Own model:** the client's rows alone, without DP. The dotted line.
+- **Best own model:** lines, curves or trees on the client's rows alone, chosen on those rows. The dotted line.
 - **Own DP model:** the model that the client would share.
-- **XGBoost on own rows:** a flexible model with no sharing.
+- **Linear model and XGBoost on own rows:** two usual models, with no sharing.
 - **Noise stack:** the XGBoost stack, given random models. A real gain must beat it.
 - **All rows in one place:** what separate clients may not do."""
 
 
 def clients_section(found: Comparison) -> None:
     st.subheader("Who gains", help=_AUC, anchor=False)
-    figures.show(plots.clients_figure(found), plots.client_rows(found), key="clients")
+    _show_tall(plots.clients_figure(found), found, key="clients")
 
 
 def methods_section(found: Comparison) -> None:
     st.subheader("Against the alternatives", help=_METHODS, anchor=False)
     figures.show(plots.methods_figure(found), plots.method_rows([found]), key="models")
+
+
+def trade_section(found: Comparison) -> None:
+    help = (
+        "Gets: the client's AUC with all the others' models, less that of its best own model. Gives: what another "
+        f"client's AUC would lose without this client's model, averaged over up to {MOST_RECEIVERS} of them. Models "
+        "overlap, so each gives much less than all do together."
+    )
+    st.subheader("What each client gets and gives", help=help, anchor=False)
+    _show_tall(plots.trade_figure(found), found, key="gets-and-gives")
+
+
+def _show_tall(plot: go.Figure, found: Comparison, *, key: str) -> None:
+    with st.container(height=_TALLEST if plot.layout.height > _TALLEST else "content", border=False):
+        figures.draw(plot, key=key)
+    figures.download(plots.client_rows(found), key=key)
 
 
 def epsilon_section(lab: Lab, task: ComparePooling, found: Comparison) -> None:
@@ -85,8 +103,8 @@ def guarantee_section(found: Comparison) -> None:
     st.subheader("What epsilon covers", anchor=False)
     st.markdown(plain(coverage(found)))
     st.markdown(
-        "A shared model is a small file of weights, with the client's number of rows. No row leaves a client. To do it "
-        "for real, each client runs `epsilon-lab release`, and the receiving client `epsilon-lab score`."
+        "A shared model is a small file of weights. No row leaves a client. To do it for real, each client follows "
+        "steps 1 to 3 at the top of this page."
     )
     about = found.about
     st.caption(plain(f"{about.title}. {about.credit} Mechanism: {MECHANISM_TITLES[found.mechanism]}. {about.encoding}"))

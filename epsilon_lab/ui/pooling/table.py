@@ -1,115 +1,107 @@
-"""A user's table for pooling: its file, its columns and its schema."""
+"""A user's table on the Pooling page: choosing it, the questions about its columns, and what is made from it."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from epsilon_lab.engine.aggregation.files import parse_schema
-from epsilon_lab.engine.aggregation.schema import Schema
-from epsilon_lab.engine.aggregation.sources import SHOPPERS_SCHEMA, SavedSchema, TableSilos
+from epsilon_lab.engine.aggregation.sources import SavedSchema
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import listed
-from epsilon_lab.engine.tables.inspection import PreviewTable
+from epsilon_lab.engine.tables.inspection import Preview
+from epsilon_lab.engine.tables.stored import saved_datasets
+from epsilon_lab.engine.tables.uploads import UploadReceipt
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.choices import bound
-from epsilon_lab.ui.text import answer, plain
-from epsilon_lab.ui.upload import OpenFile, file_control, preview_section
+from epsilon_lab.ui.text import plain
+from epsilon_lab.ui.upload import OpenFile, file_control
 
-_NO_COLUMN, _CHOOSE = "(no column)", "Choose a column"
-_SHARED = {"yes": "Yes, the clients share these numbers", "no": "No, each client numbers its own people"}
-_TIED_TO_FILE = ("pool_label", "pool_client", "pool_person", "pool_shared", "pool_drop")
-
-
-def table_controls(lab: Lab, top: DeltaGenerator, seed: str) -> TableSilos | None:
-    answered = st.session_state.get("pool-answered", False)
-    with st.expander("Your table", expanded=not answered):
-        file = file_control(lab, "pool_file", "A table with a yes-or-no column and a column that names the client")
-        source = file and _column_controls(lab, file, seed)
-    if file is None:
-        choices.choose(**dict.fromkeys(_TIED_TO_FILE))
-    # While the file is read again there is no source, yet no question is open.
-    if answered != bool(source) and (
-        source or not file or PreviewTable(upload=file.upload, options=file.options) in lab
-    ):
-        st.session_state["pool-answered"] = bool(source)
-        st.rerun()
-    if source is None:
-        with top:
-            step = "Answer the questions about your table." if file else "Upload a table."
-            answer("Would your own clients gain from sharing DP models?", f"{step} The answer then appears here.")
-    return source
+_NO_COLUMN = "(no column)"
+_ANSWERS = ("saved", "label", "client", "person", "shared", "drop", "yes")
 
 
-def _column_controls(lab: Lab, file: OpenFile, seed: str) -> TableSilos | None:
-    if (preview := preview_section(lab, file)) is None:
-        return None
-    names, described = [column.name for column in preview.columns], file.options.description
+def choose_table(lab: Lab, name: str, prompt: str) -> OpenFile | None:
+    """An upload, a saved table, or a file that was pooled before. Answers about it are the choices `name`_..."""
+    saved = saved_datasets(lab)
+    if file := file_control(lab, name, prompt):
+        chosen = (each for each in saved.values() if each.identity == choices.get(f"{name}_saved"))
+        if source := next(chosen, None):
+            return file._replace(options=file.options.replace(description=source.options.description))
+        return file
+    choices.choose(**{f"{name}_{answer}": None for answer in _ANSWERS})
+    offered = {each.identity: (title, each.subject) for title, each in saved.items()}
+    for digest in {key.split("/")[1] for key in lab.store.keys(SavedSchema)} - {
+        each.subject for each in saved.values()
+    }:
+        if receipt := lab.get(UploadReceipt(digest=digest)):
+            offered[digest] = (f"{receipt.name} ({digest[:4]})", digest)
+    if offered:
+        keys = sorted(offered, key=offered.__getitem__)
+        title, placeholder = "Or choose a saved table", "Choose a table"
+        key = st.selectbox(title, keys, None, lambda key: offered[key][0], f"saved-{name}", placeholder=placeholder)
+        if key:
+            choices.choose(**{name: offered[key][1], f"{name}_saved": key})
+            st.rerun()
+    return None
 
-    def column(title: str, name: str, proposed: str | None, unset: str, help: str) -> str | None:
-        """None until there is an answer, and "" for no column."""
-        options = [_NO_COLUMN, *names]
-        value = choices.get(name) if choices.get(name) in options else proposed
-        st.selectbox(
-            title,
-            options,
-            format_func=lambda each: unset if each == _NO_COLUMN else each,
-            placeholder="Choose an answer",
-            help=help,
-            **bound(name, value, options),
-        )
-        return "" if value == _NO_COLUMN else value
 
-    def save_dropped(dropped: list[str]) -> None:
-        choices.choose(pool_drop="-".join(str(names.index(name)) for name in dropped))
+def label_control(file: OpenFile, preview: Preview) -> str | None:
+    described = file.options.description
+    proposed = described.label if described else preview.label
+    return column_control(file, preview, "label", "Column to predict", proposed, "An outcome such as yes or no.")
 
-    first, second, third = st.columns(3)
-    with first:
-        help = "It must have two values, such as yes and no."
-        proposed = described.label if described else preview.label
-        label = column("Column to predict", "pool_label", proposed if proposed in names else _NO_COLUMN, _CHOOSE, help)
-    with second:
-        client = column("Client column", "pool_client", _NO_COLUMN, _CHOOSE, "Each of its values is one client.")
-    with third:
-        known = described.person if described else preview.person
-        doubts = [] if described else [name for name in preview.people_in_doubt if name not in (client, label)]
-        likely = known if known in names and known != client else None if doubts else _NO_COLUMN
-        person = column("Person column", "pool_person", likely, "No column", "Each person's first row is kept.")
+
+def person_control(file: OpenFile, preview: Preview, besides: Collection[str | None]) -> str | None:
+    """None while it is in doubt, and "" for no column."""
+    described = file.options.description
+    known = described.person if described else preview.person
+    doubts = [] if described else [name for name in preview.people_in_doubt if name not in besides]
+    likely = known if known and known not in besides else None if doubts else _NO_COLUMN
+    help = "Epsilon protects a person only if their rows are known. Each person's first row is kept."
+    person = column_control(file, preview, "person", "Person column", likely, help, unset="None: a row is a person")
     if person is None:
         st.warning(plain(f"Say who is a person: {listed(doubts)} may name people who have several rows."))
-    shared = choices.get("pool_shared") if choices.get("pool_shared") in _SHARED else None
-    if person:
-        question = plain(f"Does one value of “{person}” mean the same person at every client?")
-        st.radio(question, list(_SHARED), format_func=_SHARED.__getitem__, **bound("pool_shared", shared, _SHARED))
+    return person
+
+
+def column_control(
+    file: OpenFile, preview: Preview, answer: str, title: str, proposed: str | None, help: str, unset: str = ""
+) -> str | None:
+    """None until there is an answer. With `unset`, "" is one too."""
+    name, options = f"{file.choice}_{answer}", [_NO_COLUMN] * bool(unset) + _names(preview)
+    value = next((each for each in (choices.get(name), proposed) if each in options), None)
+    st.selectbox(
+        title,
+        options,
+        format_func=lambda each: unset if each == _NO_COLUMN else each,
+        placeholder="Choose a column",
+        help=help,
+        **bound(name, value, options),
+    )
+    return "" if value == _NO_COLUMN else value
+
+
+def drop_control(file: OpenFile, preview: Preview) -> list[str]:
     # The address holds their positions, as a name may contain any separator.
-    drop = [name for at, name in enumerate(names) if str(at) in (choices.get("pool_drop") or "").split("-")]
-    st.multiselect("Leave out", names, placeholder="No column", **choices.showing("pool_drop", drop, save_dropped))
-    public = _schema_control(lab, SavedSchema(digest=file.upload.digest))
-    if not (label and client) or person is None or (person and not shared):
-        return None
-    return TableSilos.from_user(
-        upload=file.upload,
-        options=file.options,
-        title=file.receipt.name,
-        label=label,
-        client=client,
-        person=person or None,
-        shared_people=shared == "yes" if person else None,
-        drop=drop,
-        public=public,
-        seed=seed,
+    name, names = f"{file.choice}_drop", _names(preview)
+    drop = [column for at, column in enumerate(names) if str(at) in (choices.get(name) or "").split("-")]
+
+    def save(dropped: Sequence[str]) -> None:
+        choices.choose(**{name: "-".join(str(names.index(column)) for column in dropped)})
+
+    st.multiselect("Leave out", names, placeholder="No column", **choices.showing(name, drop, save))
+    return drop
+
+
+def download(
+    title: str, content: Callable[[], bytes], name: str, *, primary: bool = False, help: str | None = None
+) -> None:
+    kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
+    mime = "text/csv" if name.endswith(".csv") else "application/json"
+    st.download_button(
+        title, content, name, mime, f"{title}-{name}", help, "ignore", type=kind, icon=":material/download:"
     )
 
 
-def _schema_control(lab: Lab, saved: SavedSchema) -> Schema | None:
-    if schema := lab.get(saved):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(f"Public schema: {schema.name}"), width="content")
-            st.button("Remove the schema", type="tertiary", on_click=lambda: lab.store.delete(saved.key))
-        return schema
-    help = "Scales and categories that clients agree on without looking at their rows. It gives better shared models."
-    file = st.file_uploader("Public schema (optional)", type="json", help=help, max_upload_size=1)
-    example = SHOPPERS_SCHEMA.model_dump_json(indent=1)
-    st.download_button("Example schema", example, "schema.json", type="tertiary", icon=":material/download:")
-    if file:
-        lab.put(saved, parse_schema(file.getvalue(), file.name))
-        st.rerun()
-    return None
+def _names(preview: Preview) -> list[str]:
+    return [column.name for column in preview.columns]

@@ -1,0 +1,54 @@
+"""The client's own table, with which steps 2 and 3 of the exchange both begin."""
+
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from epsilon_lab.engine.aggregation.desk import CheckOwnTable, OwnCard
+from epsilon_lab.engine.aggregation.schema import Schema
+from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.queue import Priority
+from epsilon_lab.ui import choices
+from epsilon_lab.ui.jobs import follow, has_failed
+from epsilon_lab.ui.pooling import description
+from epsilon_lab.ui.pooling.table import choose_table, person_control
+from epsilon_lab.ui.text import plain
+from epsilon_lab.ui.upload import OpenFile, preview_section, unread_sentence
+
+
+class Client(NamedTuple):
+    file: OpenFile
+    check: CheckOwnTable
+    card: OwnCard
+
+    @property
+    def schema(self) -> Schema:
+        return self.check.public
+
+    @property
+    def task_fields(self) -> dict[str, Any]:
+        return dict(self.check)
+
+
+def client_section(lab: Lab) -> Client | str:
+    """Or, until the table has been read under the shared description, a sentence on what is missing."""
+    file = choose_table(lab, description.OWN_TABLE, "Your own table. It never leaves this machine")
+    if file is None:
+        return "Give your own table."
+    if (preview := preview_section(lab, file, show_rows=False)) is None:
+        return unread_sentence(lab, file)
+    if (schema := description.current(lab)) is None:
+        st.button("Go to step 1", type="primary", on_click=choices.choose, kwargs={"pool_view": "agree"})
+        return "This table has no shared description yet."
+    with st.sidebar:
+        st.markdown(plain(f"Shared description: {schema.name}"))
+        person = person_control(file, preview, besides=[schema.label, *(column.name for column in schema.columns)])
+    if person is None:
+        return "Say in the sidebar who is a person in this table."
+    check = CheckOwnTable(upload=file.upload, options=file.options, public=schema, person=person or None)
+    follow(lab, [check], "Checking the table", key="pool-check", start="at once", priority=Priority.QUICK)
+    if (card := lab.get(check)) is None:
+        return "This table does not fit the shared description." if has_failed(lab, check) else "Checking the table."
+    if card.notes:
+        st.sidebar.caption(plain(" ".join(card.notes)))
+    return Client(file, check, card)
