@@ -48,7 +48,9 @@ def draw(lab: Lab) -> None:
         with top.container():
             answer(report.decision.headline, setting(search.experiment))
     elif found and found.settings:
-        training_section(lab, search.experiment.replace(settings=found.settings), found.evidence.budget, limits)
+        st.subheader("4\\. Take the model", anchor=False)
+        decided = search.experiment.replace(settings=found.settings)
+        training_section(lab, decided, found.evidence.budget, limits.models, limits.max_advantage)
     pins_section(lab, search.experiment)
 
 

@@ -11,3 +11,9 @@ class InputError(LabError):
 
 class OverBudgetError(LabError):
     """The ledger's cap forbids it."""
+
+
+def shortened(value: object) -> str:
+    """For quoting what a user gave, which may be of any length."""
+    text = str(value)
+    return text if len(text) <= 80 else f"{text[:79]}…"

@@ -20,7 +20,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
-from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.errors import InputError, shortened
 
 # A context for `model_dump_json`, in which each array stands in the text with its type and shape.
 TYPED_ARRAYS = {"typed": True}
@@ -152,7 +152,7 @@ class Record(BaseModel):
             name = str(problem["loc"][0])
             field = cls.model_fields.get(name)
             title = (field and field.title) or name.replace("_", " ").capitalize()
-            raise InputError(f"{title} cannot be {problem['input']}: {reason}.") from None
+            raise InputError(f"{title} cannot be {shortened(problem['input'])}: {reason}.") from None
 
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""

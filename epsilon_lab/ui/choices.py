@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.errors import InputError, shortened
 
 T = TypeVar("T")
 
@@ -78,7 +78,10 @@ def one_of(name: str, options: Sequence[T], default: T, *, title: str, text: Cal
     chosen = get(name)
     matches = [option for option in options if text(option) == chosen]
     if chosen is not None and not matches:
-        raise InputError(f"{title} cannot be “{chosen}” here. It may have been deleted, or the address mistyped.")
+        st.button(f"Reset {title[0].lower()}{title[1:]}", key=f"reset-{name}", on_click=choose, kwargs={name: None})
+        raise InputError(
+            f"{title} cannot be “{shortened(chosen)}” here. It may have been deleted, or the address mistyped."
+        )
     return matches[0] if matches else default
 
 

@@ -12,6 +12,7 @@ from epsilon_lab.engine.imported import with_imports
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui import access, choices
 from epsilon_lab.ui.launch import stay_offline
+from epsilon_lab.ui.polls import drop_late_polls
 from epsilon_lab.ui.text import plain
 
 # In the order of a user's steps.
@@ -32,6 +33,7 @@ _IMPORTED = "Some of these results were imported from a file. They were not comp
 
 # Under a plain `streamlit run`, this is the first of our code to run.
 stay_offline()
+drop_late_polls()
 
 
 def run_page(title: str, draw: Callable[[Lab], None]) -> None:

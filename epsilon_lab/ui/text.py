@@ -2,8 +2,12 @@
 
 import html
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import streamlit as st
+
+from epsilon_lab.engine.errors import InputError
 
 TERMS = {
     "epsilon": "The privacy budget (ε). The smaller it is, the less any one person can change the model.",
@@ -36,6 +40,15 @@ _LINK_OR_EMOJI = re.compile(r"(?i)(?<=www)(?=\.)|(?<=:)(?=//|[\w/+-]+:)|(?<=@)(?
 def plain(text: str) -> str:
     """For anything that Streamlit reads as Markdown: labels, captions, help, messages."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _LINK_OR_EMOJI.sub("\u2060", text))
+
+
+@contextmanager
+def error_in_place() -> Iterator[None]:
+    """For a form, whose mistake should not end the page."""
+    try:
+        yield
+    except InputError as error:
+        st.error(plain(str(error)))
 
 
 def answer(sentence: str, aside: str = "") -> None:

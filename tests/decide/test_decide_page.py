@@ -36,10 +36,10 @@ def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, wo
     page.get_by_role("radio", name="Light").click()
     expect(page.get_by_text("at most 45 of")).to_be_visible()
     for title, value, echo in (("Most leakage", "30", "at most 50 of"), ("Least accuracy", "70", "at least 70%")):
-        page.get_by_role("spinbutton", name=title).fill(value)
+        page.get_by_role("textbox", name=title).fill(value)
         page.keyboard.press("Enter")
         expect(page.get_by_text(echo)).to_be_visible()
-    page.get_by_role("spinbutton", name="Models to be trained").fill("2")
+    page.get_by_role("textbox", name="Models to be trained").fill("2")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("models=2"))
     page.get_by_role("button", name="Find my ε").click()
@@ -123,21 +123,23 @@ def test_an_observed_limit_counts_only_once_it_is_accepted(page, server):
     expect(answer).to_contain_text("No ε is proven")
     page.get_by_text("Accept ε = 1 without proof").click()
     expect(answer).to_contain_text("only observed, not proven")
-    page.get_by_role("spinbutton", name="Most leakage").fill("4")
+    page.get_by_role("textbox", name="Most leakage").fill("4")
     page.keyboard.press("Enter")
     expect(answer).to_contain_text("No ε is proven")
 
 
 def test_a_bad_limit_in_the_address_can_be_corrected(page):
     page.goto("/decide?data=digits&max_leakage=nan")
-    expect(page.get_by_text("A limit must be a number from 0 to 100")).to_be_visible()
-    page.get_by_role("spinbutton", name="Most leakage").fill("5")
+    expect(page.get_by_text("it should be a number from 0 to 100")).to_be_visible()
+    page.get_by_role("textbox", name="Most leakage").fill("7,5")
     page.keyboard.press("Enter")
+    expect(page.get_by_text("at most 27.5 of")).to_be_visible()
     expect(page.get_by_role("button", name="Find my ε")).to_be_visible()
 
 
 def test_what_is_epsilon_follows_its_slider(page):
-    page.goto("/epsilon?example_epsilon=0.01")
+    page.goto("/epsilon?example_epsilon=0.01&risk=7")
+    page.get_by_role("button", name="Reset the risk").click()
     expect(page.locator(".answer")).to_contain_text("a risk of 2% into at most 2.021%")
     expect(page.get_by_text("of 1,000 said yes")).to_have_count(2)
     page.get_by_role("slider", name="Epsilon").press("ArrowRight")

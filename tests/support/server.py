@@ -90,13 +90,5 @@ def open_page(browser, server, *, width=1366, height=768, dark=False):
 
 
 def navigate(page, title):
-    """Streamlit now and then drops a click that meets a redraw, and a user would click again."""
-    link = page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True).first
-
-    def arrived():
-        link.click()
-        with suppress(AssertionError):
-            expect(page).to_have_title(f"{title} · Epsilon Lab", timeout=10_000)
-            return True
-
-    wait_until(arrived)
+    page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True).first.click()
+    expect(page).to_have_title(f"{title} · Epsilon Lab")

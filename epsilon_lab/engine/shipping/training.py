@@ -118,8 +118,8 @@ class Shipped(NamedTuple):
 
 
 def training_hash(experiment: Experiment) -> str:
-    """Equal for models of the same rows and settings. A report finds by it the models that it describes."""
-    plain = as_in_key(experiment.vary(seed=0, replicate=0, design="paired"))
+    """Equal for models of the same rows, columns and settings. A report finds by it the models that it describes."""
+    plain = [as_in_key(experiment.vary(seed=0, replicate=0, design="paired")), sorted(experiment.data.about.inputs)]
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
 
 

@@ -51,6 +51,7 @@ def pins_section(lab: Lab, start: Experiment) -> None:
         list(titles.values()),
         placeholder="Pin any model trained on this data, here or on another page",
         label_visibility="collapsed",
+        max_selections=pins.MOST_PINS,
         **choices.showing("pins", [titles[each] for each in pinned], save),
     )
     if not pinned:
@@ -85,6 +86,7 @@ def _cells(run: Findings) -> dict[str, str]:
     no_ceiling = "…" if run.epsilon else "No limit"
     return {
         "Accuracy": percent_range(utility.accuracy) if utility else "…",
+        "AUC, how well it ranks": percent_range(utility.auc) if utility and utility.auc else "–",
         "Gain over guessing kept": percent_range(utility.kept) if utility else "…",
         "Ceiling, points": ceiling_points(run.budget.advantage_ceiling) if run.budget else no_ceiling,
         "Leakage, points": points_range(leakage.headline.advantage) if leakage else "…",

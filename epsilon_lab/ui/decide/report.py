@@ -12,6 +12,7 @@ from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.rendering import to_html, to_json
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import choices
+from epsilon_lab.ui.decide.training import training_section
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import TERMS, plain
 
@@ -27,7 +28,9 @@ def report_without_limits(lab: Lab, start: Experiment, groups: tuple[str, ...], 
         chosen = choices.one_of("report_epsilon", stops, 1.0, title="The report's epsilon", text=epsilon_label)
         shown = choices.showing("report_epsilon", chosen, lambda new: choices.choose(report_epsilon=epsilon_label(new)))
         st.select_slider("Epsilon (ε)", stops, format_func=epsilon_label, help=TERMS["epsilon"], **shown)
-        _form_or_files(lab, Brief(start.vary(epsilon=chosen), groups=groups, models_without_limits=models))
+        brief = Brief(start.vary(epsilon=chosen), groups=groups, models_without_limits=models)
+        if (report := _form_or_files(lab, brief)) and report.guarantee and report.approval.approved:
+            training_section(lab, brief.examined(lab), report.guarantee.budget, models, None)
 
 
 def _form_or_files(lab: Lab, brief: Brief) -> Report | None:

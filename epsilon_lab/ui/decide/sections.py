@@ -16,10 +16,9 @@ from epsilon_lab.engine.decision.results import (
     Trial,
 )
 from epsilon_lab.engine.decision.search import Recommend
-from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.training.settings import Settings
-from epsilon_lab.ui import choices, figures
+from epsilon_lab.ui import choices, figures, typed
 from epsilon_lab.ui.decide.pins import pin_button
 from epsilon_lab.ui.decide.plots import search_figure, search_rows
 from epsilon_lab.ui.jobs import is_running
@@ -80,30 +79,15 @@ def _starting_points(limits: Limits) -> None:
 
 
 def models_control() -> int:
-    typed = choices.get("models") or "1"
-    count = int(typed) if typed.isdecimal() and len(typed) < 9 and 1 <= int(typed) <= MOST_MODELS else None
     help = (
         "How many will be trained on these people? Count every retraining: monthly for a year is 12. "
         "Their leakage adds up, and your limit is for all together."
     )
-    st.number_input("Models to be trained", 1, MOST_MODELS, help=help, **choices.bound("models", count))
-    if count is None:
-        raise InputError(f"The number of models must be from 1 to {MOST_MODELS:,}. Type one in the empty box.")
-    return count
+    return int(typed.box("models", "Models to be trained", 1, help=help, low=1, high=MOST_MODELS, whole=True))
 
 
 def _limit(name: str, title: str, help: str, default_share: float) -> float:
-    try:
-        value = float(choices.get(name) or 100 * default_share)
-    except ValueError:
-        value = -1
-    usable = 0 <= value <= 100
-    st.number_input(
-        title, 0.0, 100.0, step=1.0, format="%g", help=help, **choices.bound(name, value if usable else None)
-    )
-    if not usable:
-        raise InputError("A limit must be a number from 0 to 100. Type one in the empty box.")
-    return value
+    return typed.box(name, title, 100 * default_share, help=help, low=0, high=100)
 
 
 def waiting_sentence(lab: Lab, search: Recommend) -> str:

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from epsilon_lab.engine.decision.results import Limits
 from epsilon_lab.engine.jobs.lab import Lab, Tasks
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.ledger import words
@@ -19,8 +18,8 @@ from epsilon_lab.ui.shipping.files import model_downloads
 from epsilon_lab.ui.text import plain
 
 
-def training_section(lab: Lab, decided: Experiment, budget: Budget, limits: Limits) -> None:
-    st.subheader("4\\. Take the model", anchor=False)
+def training_section(lab: Lab, decided: Experiment, budget: Budget, models: int, limit: float | None) -> None:
+    """`limit` is on the ceiling of all the models together."""
     decided = decided.vary(train_size=decided.recipe.train_size)
     with st.container(border=True):
         checks = account_tasks(lab, decided)
@@ -29,24 +28,24 @@ def training_section(lab: Lab, decided: Experiment, budget: Budget, limits: Limi
         account = Account.of(lab, decided, budget)
         if account.shipped:
             _shipped(lab, account.shipped[-1], with_onnx=bool(decided.data.description))
-        if len(account.shipped) < limits.models:
-            _offer(lab, decided, account, limits)
+        if len(account.shipped) < models:
+            _offer(lab, decided, account, models, limit)
         else:
             st.caption("To train another, raise the number of models above, so that your limit holds for them all.")
         st.caption(" ".join([words.spent(account.standing), words.remaining(account.standing)]))
 
 
-def _offer(lab: Lab, decided: Experiment, account: Account, limits: Limits) -> None:
+def _offer(lab: Lab, decided: Experiment, account: Account, models: int, limit: float | None) -> None:
     trained, size = (
         len(account.shipped),
         counted(decided.recipe.train_size, decided.data.unit, decided.data.unit_plural),
     )
-    which = "The model" if limits.models == 1 else f"Model {trained + 1} of {limits.models}"
+    which = "The model" if models == 1 else f"Model {trained + 1} of {models}"
     st.markdown(
         f"{which} learns from {size} at ε = {decided.settings.epsilon:g}, with new noise. That spends privacy for "
         "good, so it is entered in the ledger."
     )
-    cautions = account.cautions(limits.models, limits.max_advantage)
+    cautions = account.cautions(models, limit)
     for caution in cautions:
         st.warning(plain(caution))
     if not account.standing.cap.allows(account.total(trained + 1)):

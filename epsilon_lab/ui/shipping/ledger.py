@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.ledger import words
 from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.engine.ledger.entries import Cap
 from epsilon_lab.engine.ledger.standing import Standing, entry_as_json
 from epsilon_lab.engine.phrases import ceiling_points, epsilon_bound, listed
-from epsilon_lab.ui import figures
+from epsilon_lab.ui import figures, typed
+from epsilon_lab.ui.choices import as_text
 from epsilon_lab.ui.shipping.elsewhere import elsewhere_section
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import TERMS, error_in_place, plain
 
 _TOTAL = "All that was handed out on these people, counted together. It grows more slowly than the sum of the parts."
 _LEFT = (
@@ -82,13 +82,12 @@ def _cap_form(book: Book, cap: Cap) -> None:
     with st.form("cap", border=False):
         st.caption("Training or releasing is refused if it would take any set of people past either. Empty is no cap.")
         left, right = st.columns(2)
-        ceiling = cap.advantage and round(100 * cap.advantage, 9)
-        points = left.number_input(
-            "Most leakage in all, in points", value=ceiling, step=1.0, format="%g", help=TERMS["ceiling"]
-        )
-        epsilon = right.number_input("Most ε in all", value=cap.epsilon, step=0.5, format="%g", help=TERMS["epsilon"])
+        shown = (as_text(value) if value else "" for value in (cap.advantage and 100 * cap.advantage, cap.epsilon))
+        points = left.text_input("Most leakage in all, in points", next(shown), help=TERMS["ceiling"])
+        epsilon = right.text_input("Most ε in all", next(shown), help=TERMS["epsilon"])
         if st.form_submit_button("Save the cap"):
-            if points is not None and not 0 < points <= 100:
-                raise InputError("The cap on leakage must be above 0 points, and at most 100.")
-            book.set_cap(Cap.from_user(epsilon=epsilon, advantage=points and round(points / 100, 11)))
-            st.rerun()
+            with error_in_place():
+                most = typed.optional(points, "The cap on leakage", low=0.01, high=100)
+                advantage = most and round(most / 100, 11)
+                book.set_cap(Cap.from_user(epsilon=typed.optional(epsilon, "The cap on epsilon"), advantage=advantage))
+                st.rerun()
