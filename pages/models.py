@@ -14,7 +14,7 @@ VIEWS = {"predict": "Predict", "ledger": "Ledger"}
 
 def draw(lab: Lab) -> None:
     top = st.container()
-    view = choices.view("view", "What do you want to see?", VIEWS)
+    view = choices.view("models_view", "What do you want to see?", VIEWS)
     sentences = {"predict": predict_view, "ledger": ledger_view}[view](lab)
     with top:
         answer(*sentences)

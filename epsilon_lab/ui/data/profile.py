@@ -9,7 +9,7 @@ from epsilon_lab.engine.tables.inspection import Profile
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE
 from epsilon_lab.engine.training.utility import measure_for
-from epsilon_lab.ui import choices, figures
+from epsilon_lab.ui import choices, figures, typed
 from epsilon_lab.ui.controls import own_data_choice
 from epsilon_lab.ui.figures import MOST_NAMED
 from epsilon_lab.ui.page import go_to
@@ -53,15 +53,11 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
     title = st.session_state[kept] = first.text_input(
         "Name", st.session_state.get(kept, source.title), key=f"{kept}-input", help="How other pages list this data."
     )
-    size = second.number_input(
-        f"{unit.capitalize()} to train on",
-        FEWEST_TRAINING_ROWS,
-        most,
-        min(source.train_size or default, most),
-        step=1000,
-        key=f"size-{source.subject}-{most}",
-        help="A sample is quicker. With more than half, smaller models stand in for the tests.",
-    )
+    asked = f"{unit.capitalize()} to train on"
+    help = "A sample is quicker. With more than half, smaller models stand in for the tests."
+    usual = f"{min(source.train_size or default, most):,}"
+    text = second.text_input(asked, usual, key=f"size-{source.subject}-{most}", help=help)
+    size = int(typed.read(text, asked, whole=True, low=FEWEST_TRAINING_ROWS, high=most))
     left, right = st.columns(2)
     decide = left.button("Save and decide", type="primary", width="stretch", help="Find an epsilon and get a report.")
     explore = right.button("Save and explore", width="stretch", help="See accuracy and leakage at each epsilon.")

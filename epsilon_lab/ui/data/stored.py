@@ -48,7 +48,7 @@ def _row(lab: Lab, data: StoredData) -> None:
         st.markdown(f"{plain(data.name)}  \n:gray[{plain(' · '.join(details))}]", width="stretch")
         if data.name.endswith(SUFFIX):
             if st.button("Open", key=f"open-{data.id}"):
-                go_to("Models", view=None, file=data.id)
+                go_to("Models", models_view=None, file=data.id)
         elif data.stored_at:
             view = "predictions" if lab.store.keys(AuditPredictions, data.id) else "table"
             opened = {"bring": view, view: data.id}

@@ -68,4 +68,4 @@ def _shipped(lab: Lab, entry: Entry, *, with_onnx: bool) -> None:
     with st.container(horizontal=True):
         model_downloads(lab, file, with_onnx=with_onnx, primary=True)
         if st.button("Score new rows"):
-            go_to("Models", view=None, file=file.digest)
+            go_to("Models", models_view=None, file=file.digest)
