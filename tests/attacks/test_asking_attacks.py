@@ -95,7 +95,7 @@ def test_memorised_values_are_a_leak_that_fails_a_limit():
     assert (found.values, found.exposed, found.members.value) == (4, True, 1)
     assert found.gap == leakage.headline.advantage and found.gap.low < 0.2 < found.gap.high
     assert judge(0.1, leakage).status == "over"
-    assert leakage_sentence(leakage).endswith("The model gives away members' “b”.")
+    assert leakage_sentence(leakage).endswith("It is easier to infer “b” for members than for others.")
 
 
 def test_a_persons_rows_are_taken_together():

@@ -62,5 +62,5 @@ def test_the_answer_follows_the_figures(compared):
 
 def test_stricter_settings_never_loosen_a_model():
     assert stricter({"min_samples_leaf": 50, "max_depth": None}) == {"min_samples_leaf": 200}
-    assert stricter({"max_depth": 2, "learning_rate": 0.05, "min_child_weight": None}) == {"min_child_weight": 10}
+    assert stricter({"max_depth": 2, "learning_rate": 0.05, "min_child_weight": None}) == {"min_child_weight": 20}
     assert stricter({"learning_rate": "constant", "alpha": 1e-4}) == {"alpha": 0.1}

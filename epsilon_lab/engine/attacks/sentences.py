@@ -91,7 +91,7 @@ def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str
     if leakage.leak_detected:
         sentences = [f"{status(leakage)}: {attack_clause(leakage)}.", *worse_than_average(leakage)]
         if exposed := [column for column, found in leakage.attributes.items() if found.exposed]:
-            sentences.append(f"The model gives away members' {listed(exposed)}.")
+            sentences.append(f"It is easier to infer {listed(exposed)} for members than for others.")
     elif leakage.too_few_rows:
         sentences = [f"{status(leakage)}: {unseen_clause(leakage)}."]
     else:
@@ -107,6 +107,8 @@ def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str
 def attribute_sentence(column: str, found: InferredAttribute) -> str:
     what = f"which of {found.values} ranges “{column}” lies in" if found.banded else f"“{column}”"
     verdict = "is a leak" if found.exposed else "is not shown to be more than chance"
+    if found.exposed and found.members.value <= found.without_model.high:
+        verdict += ", though even for members the model adds little to a good guess"
     return (
         f"Knowing the rest of a record, an attacker recovers {what} for {found.members.value:.1%} of members, "
         f"{found.non_members.value:.1%} of non-members, and {found.without_model.value:.1%} with no model at all. "

@@ -135,7 +135,7 @@ def _summary(found: "Audit", limit: float | None) -> Iterator[str]:
             (column, one.label, points_range(one.advantage), points(one.chance or 0), "exposed" * one.exposed)
             for column, groups, _ in words.most_exposed(leakage)
             for one in groups
-            if one.advantage
+            if one.advantage and (one.exposed or column == words.CLASS)
         ),
     )
     if found.remedies:

@@ -9,7 +9,7 @@ from epsilon_lab.engine.attacks.sentences import ONLY_THE_GAP, attribute_sentenc
 from epsilon_lab.engine.own_model.results import Audit, CheckedClaim
 from epsilon_lab.engine.phrases import ceiling_points, counted
 
-_MOST_GROUPS_LISTED = 20
+CLASS, _MOST_GROUPS_LISTED = "Class", 20
 WITHOUT_SHADOWS = (
     "With predictions alone, only the two weakest attacks can run. Shadow models often find several times as many "
     "members."
@@ -51,8 +51,8 @@ def claim_sentence(audit: Audit, claim: CheckedClaim) -> str:
     )
     if claim.refuted:
         return (
-            f"{allows} The attacks refute it: with 95% confidence, ε is at least {least:g}. That rests on the held-out "
-            "rows being like the training rows."
+            f"{allows} The attacks refute it, since they are surer about people than it allows: with 95% confidence, "
+            f"ε is at least {least:g}. That rests on the held-out rows being like the training rows."
         )
     shown = f"They show only that ε is at least {least:g}" if least else "They set no lower bound on ε"
     return f"{allows} The attacks do not refute it, which does not prove it. {shown}."
@@ -71,6 +71,6 @@ def limit_sentence(limit: float, judged: Judgement) -> str:
 def most_exposed(leakage: Leakage) -> Iterator[tuple[str, list[ClassResult], int]]:
     """For the classes and then each column: its name, its worst groups, and how many more it has."""
     columns = ((column, each.groups) for column, each in leakage.groups.items())
-    for column, groups in (("Class", leakage.headline.per_class), *columns):
+    for column, groups in ((CLASS, leakage.headline.per_class), *columns):
         ranked = sorted(groups, key=lambda each: (not each.exposed, exposure_order(each)))
         yield column, ranked[:_MOST_GROUPS_LISTED], len(ranked[_MOST_GROUPS_LISTED:])

@@ -1,4 +1,4 @@
-"""Settings that make a model memorise less, by the names that the common libraries give them. Nothing is tuned."""
+"""Settings that make a model memorise less, by the names that the common libraries give them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,17 +9,17 @@ def _at_least(floor: float) -> Callable[[float], float]:
 
 
 _OF_ANY: dict[str, Callable[[Any], float]] = {
-    "min_leaf": _at_least(30),
-    "min_samples_leaf": lambda now: _at_least(30)(now) if isinstance(now, int) else min(4 * now, 0.25),
-    "min_child_samples": _at_least(30),
+    "min_leaf": _at_least(50),
+    "min_samples_leaf": lambda now: _at_least(50)(now) if isinstance(now, int) else min(4 * now, 0.25),
+    "min_child_samples": _at_least(50),
     "n_neighbors": _at_least(50),
     "C": lambda now: min(now, 1) / 20,
     "alpha": lambda now: max(10 * now, 0.1),
 }
 # Many shallow trees are as good as deep ones only where each corrects those before it.
 _OF_BOOSTING: dict[str, Callable[[Any], float]] = {
-    "max_depth": lambda now: min(now, 3) if now and now > 0 else 3,
-    "min_child_weight": lambda now: _at_least(10)(now or 1),
+    "max_depth": lambda now: min(now, 2) if now and now > 0 else 2,
+    "min_child_weight": lambda now: _at_least(20)(now or 1),
     "learning_rate": lambda now: min(now or 0.1, 0.1),
 }
 

@@ -35,8 +35,9 @@ def answer(remedies: Sequence[Remedy], limit: float) -> str:
     if observed:
         return f"DP is the best choice here: nothing else within {within} is more useful. {proof}"
     if all(each.judged(limit).status == "over" for each in plain):
-        opening = "Yes." if private else "Perhaps."
-        return f"{opening} Everything that was tried without DP leaks more than {within}. {proof}"
+        least = min(plain, key=lambda each: each.worst_leakage)
+        nearest = f"the nearest is “{least.title}”, at {points(least.worst_leakage)}"
+        return f"{'Yes' if private else 'Perhaps'}. Nothing tried without DP is within {within}: {nearest}. {proof}"
     return f"These rows cannot show that anything without DP is within {within}. {proof}"
 
 

@@ -36,7 +36,7 @@ def own_model_view(lab: Lab, way: str | None = None) -> tuple[str, str]:
     file = file_control(lab, "predictions", "Your model's predictions, or an audit that was saved from Python")
     if file is None:
         ways_in(lab, way)
-        return "Does the model that you already run reveal who it was trained on?", "Bring it in one of three ways."
+        return "Does the model that you already run reveal who it was trained on?", "Choose how to bring it in."
     task = opened_audit(lab, file)
     audit, failed = lab.get(task), has_failed(lab, task)
     if not (failed or (audit and not audit.source.computed_in_python)):
@@ -63,8 +63,9 @@ def own_model_view(lab: Lab, way: str | None = None) -> tuple[str, str]:
     follow(lab, [task], "Attacking", key="tested", start="at once", priority=Priority.QUICK)
     audit = (lab.get(task) or audit).as_given(file.receipt.name, claimed)
     st.markdown(plain(words.limit_sentence(limit, judge(limit, audit.leakage))))
-    _findings(audit)
+    _attacks(audit)
     audit = _remedies(lab, task, audit, limit)
+    _details(audit)
     if task in lab:
         _report(audit, limit)
     next_step = f" {NEXT_STEP} below." * audit.leakage.leak_detected
@@ -96,11 +97,14 @@ def _what_is_tested(task: AuditPredictions, audit: Audit) -> AuditPredictions:
     return task.replace(groups=groups, labels_only=labels_only)
 
 
-def _findings(audit: Audit) -> None:
+def _attacks(audit: Audit) -> None:
     claimed, claim = audit.claimed, audit.claim
     if claim:
         (st.error if claim.refuted else st.markdown)(plain(words.claim_sentence(audit, claim)))
     attacks_section(audit.leakage, claimed and Limit(claimed.ceiling, claimed.curve, claimed=True))
+
+
+def _details(audit: Audit) -> None:
     attributes_heading()
     attributes_section(audit.leakage)
     left, right = st.columns(2, gap="medium")

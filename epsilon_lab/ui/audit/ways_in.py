@@ -1,4 +1,4 @@
-"""How a user's own model gets here: through Python, with shadows trained in any language, or as predictions alone."""
+"""How a user's own model gets here: from Python, from any other language, as one like it, or as predictions alone."""
 
 import re
 
@@ -15,7 +15,7 @@ from epsilon_lab.engine.tables.uploads import Upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import link
+from epsilon_lab.ui.page import go_to, link
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control
 
@@ -39,7 +39,8 @@ _NEW_MODEL, _OTHER_SPLITS = "(none: I will train it afresh)", "other"
 
 def ways_in(lab: Lab, first: str | None) -> None:
     _earlier_audits(lab)
-    python, elsewhere, alone = st.tabs(["In Python", "In any other language", "Predictions alone"], default=first)
+    ways = ["In Python", "In any other language", "A model like yours", "Predictions alone"]
+    python, elsewhere, alike, alone = st.tabs(ways, default=first)
     with python:
         st.markdown(
             "For scikit-learn, XGBoost, PyTorch, Keras or any training function. It runs every kind of attack where "
@@ -48,6 +49,12 @@ def ways_in(lab: Lab, first: str | None) -> None:
         st.code(_PYTHON)
     with elsewhere:
         _hand_out(lab)
+    with alike:
+        st.markdown("With only your table, train the same kind of model here. Its main settings are in the sidebar.")
+        with st.container(horizontal=True):
+            for model, title in (("forest", "a random forest"), ("xgboost", "XGBoost")):
+                if st.button(f"Set up {title}"):
+                    go_to("Audit", view="here", model=model)
     with alone:
         st.markdown(_ALONE)
         st.caption(WITHOUT_SHADOWS)
