@@ -40,7 +40,7 @@ def test_shadows_find_more_than_predictions_alone_in_any_order_of_lines(splits):
     assert (found.classes, found.leakage.extent, list(found.leakage.groups)) == (("+ve", "-ve"), "full", ["ward"])
     assert attacks["combined"].advantage.low > attacks["loss"].advantage.high
     numbered = returned.assign(model=returned.model.str.extract(r"(\d)")[0].fillna("0")).sample(frac=1, random_state=0)
-    assert audit(numbered, splits).leakage == found.leakage
+    assert audit(numbered, splits.rename(columns={"group_ward": "GROUP_ward"})).leakage == found.leakage
 
 
 def test_decisions_can_come_back_in_place_of_scores(splits):

@@ -72,7 +72,7 @@ def read_splits(table: Table) -> ReadSplits:
     names = [cells.key(column.name) for column in table.columns]
     if cells.key(_VERSION) not in names:
         raise InputError(f"{_NOT_OURS}: they have no column “{_VERSION}”.")
-    if (table.column(_VERSION).values("number") != 1).any():
+    if (table.column(_VERSION).values("number") > 1).any():
         raise InputError("These splits come from a newer Epsilon Lab. Upgrade to use them.")
     shadows = sum(bool(re.fullmatch(r"shadow.\d+", name)) for name in names)
     models = [TARGET, *(f"shadow_{number + 1}" for number in range(max(shadows + shadows % 2, 2)))]
@@ -86,8 +86,8 @@ def read_splits(table: Table) -> ReadSplits:
     )
     label = _as_written(table.column("label"))
     refuse_rows(attacked & (label.classes.codes < 0), "“label” is empty", f"{_NOT_OURS}.")
-    rows, grouped = splits.attacked, (each for each in table.columns if each.name.startswith(_GROUP))
-    groupings = (grouping_of(_as_written(each), rows).replace(name=each.name.removeprefix(_GROUP)) for each in grouped)
+    rows, grouped = splits.attacked, (each for each in table.columns if each.name.lower().startswith(_GROUP))
+    groupings = (grouping_of(_as_written(each), rows).replace(name=each.name[len(_GROUP) :]) for each in grouped)
     return ReadSplits(splits, numbers.astype(np.intp), label, people, tuple(groupings))
 
 
