@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import streamlit as st
 
@@ -22,7 +22,7 @@ from epsilon_lab.engine.training import families
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Design, RecipeName, Settings
 from epsilon_lab.engine.training.trees import Trees
-from epsilon_lab.ui import choices
+from epsilon_lab.ui import choices, typed
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, is_running
@@ -52,8 +52,10 @@ _SENSITIVE = (
     "An attacker tries to recover the values of these columns, and each of their groups is tested for a leak. Those "
     "marked in the table's description always are."
 )
-_COUNTS = ("trees", "min_leaf", "train_size", "epochs", "batch_size", "microbatches")
-_THOUSANDS_MARK = r"(?<=\d)[,. '](?=\d{3}\b)"
+_WHOLE = ("train_size", "epochs", "batch_size", "microbatches", "seed", "replicate", "trees", "max_depth", "min_leaf")
+_DECIMAL = ("epsilon", "delta", "clip", "l2", "dropout", "min_child_weight", "learning_rate")
+# A comma or a space parts two layers, unless it marks the thousands of one.
+_LAYER = r"[1-4][,.]\d{3}\b|[^,;\s]+"
 # What suits one data set may not fit the next.
 _TIED_TO_DATA = ("model", "train_size", "batch_size", "microbatches", "hidden", "delta", "sensitive")
 
@@ -142,28 +144,35 @@ def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = F
         **bound("model", family.name, models, clears=("hidden", *_OF_TREES)),
     )
     hide = {*hide, *(name for name in Settings.model_fields if not family.takes(name))}
-    typed: dict[str, Any] = {name: choices.get(name) for name in Settings.model_fields if name not in hide}
-    typed["model"] = family.name
+    texts = {name: choices.get(name) for name in Settings.model_fields if name not in hide}
+    texts["model"] = family.name
     if "epsilon" not in hide:
-        _epsilon_slider(typed["epsilon"] or "1")
+        _epsilon_slider(texts["epsilon"] or "1")
     if "clip" not in hide:
-        st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", typed["clip"] or "1"))
+        st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", texts["clip"] or "1"))
     for name, (title, help) in _OF_TREES.items():
         if name not in hide and isinstance(family, Trees):
-            usual = f"{getattr(family.usual, name) or 'No limit'}"
-            st.text_input(title, placeholder=usual, help=help, **bound(name, typed[name] or ""))
+            usual = as_text(getattr(family.usual, name) or "No limit")
+            st.text_input(title, placeholder=usual, help=help, **bound(name, texts[name] or ""))
     with st.expander("Advanced"):
         _advanced_controls(hide)
-    typed |= {name: re.sub(_THOUSANDS_MARK, "", typed[name]) for name in _COUNTS if typed.get(name)}
-    if "train_size" not in hide:
-        typed["train_size"] = typed["train_size"] or data.train_size
-    typed["hidden"] = typed.get("hidden") and typed["hidden"].split(",")
-    return Settings.from_user(**{name: value for name, value in typed.items() if value is not None})
+    given = {name: _read(name, text) for name, text in texts.items() if text}
+    saved = {"train_size": data.train_size} if data.train_size and "train_size" not in hide else {}
+    return Settings.from_user(**saved | given)
 
 
-def _epsilon_slider(typed: str) -> None:
+def _read(name: str, text: str) -> object:
+    title = Settings.model_fields[name].title or name.replace("_", " ").capitalize()
+    if name == "hidden":
+        return [typed.read(layer, title, whole=True) for layer in re.findall(_LAYER, text)]
+    if name == "epsilon" and text.strip().casefold() in ("none", NO_DP.casefold()):
+        return "none"
+    return typed.read(text, title, whole=name in _WHOLE) if name in (*_WHOLE, *_DECIMAL) else text
+
+
+def _epsilon_slider(text: str) -> None:
     try:
-        epsilon = Settings.from_user(epsilon=typed).epsilon
+        epsilon = Settings.from_user(epsilon=_read("epsilon", text)).epsilon
     except InputError:
         epsilon = Settings().epsilon
     st.select_slider(
@@ -178,7 +187,7 @@ def _epsilon_slider(typed: str) -> None:
 def _advanced_controls(hide: Collection[str]) -> None:
     if "epsilon" not in hide:
         exact = bound("epsilon", choices.get("epsilon") or "1", widget="exact-epsilon")
-        st.text_input("Exact epsilon", help="Any value from 0.01 to 1000, or “none”.", **exact)
+        st.text_input("Exact epsilon", help="Any value from 0.01 to 1000, or “No DP”.", **exact)
     if "recipe" not in hide:
         choices.either("recipe", "Recipe", get_args(RecipeName), Settings().recipe, TERMS["recipe"])
     if "design" not in hide:

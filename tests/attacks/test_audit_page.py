@@ -2,6 +2,8 @@ import csv
 import io
 
 import pandas as pd
+import pytest
+import streamlit as st
 from playwright.sync_api import expect
 
 from epsilon_lab.engine.jobs.lab import Lab
@@ -10,7 +12,9 @@ from epsilon_lab.engine.phrases import points
 from epsilon_lab.engine.tables.answers import Answers
 from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
+from epsilon_lab.ui import choices, controls
 from support.attack_cases import predictions_for, visits
+from support.made_up_data import Blobs
 
 SMALL = "data=digits&model=linear&train_size=300"
 
@@ -59,6 +63,22 @@ def test_a_users_own_model_goes_from_its_predictions_to_a_report(page, server):
         page.get_by_role("button", name="Download the report").click()
     report = download.value.path().read_text("utf-8")
     assert all(text in report for text in ("Over the limit of 10 points", "The attacks refute it", "Rounded scores"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("hidden", "1,024", (1024,)),
+        ("hidden", "64,128 32", (64, 128, 32)),
+        ("clip", "0,5", 0.5),
+        ("train_size", "10 000", 10_000),
+        ("epsilon", "No DP", None),
+    ],
+)
+def test_settings_are_read_as_people_type_them(name, text, value, monkeypatch):
+    monkeypatch.setattr(st, "session_state", {"choices": {name: text}})
+    monkeypatch.setattr(choices, "showing", lambda *_: {})
+    assert getattr(controls.settings_controls(controls.DataChoice("Blobs", Blobs()), hide=()), name) == value
 
 
 def test_the_canary_command(command):

@@ -55,6 +55,8 @@ def test_the_answer_follows_the_figures(compared):
     assert answer([current, made(regularised, 0.5, 0.04), proven], 0.1).startswith("DP is the best choice")
     assert answer([current, proven], 0.1).startswith("Yes.")
     assert answer([current, made(regularised, 1, 0.2), proven], 0.1).startswith("These rows cannot show")
+    unsure = fixed.replace(leakage=fixed.leakage.including(current.found.spot.replace(advantage=0.16, at_least=0.03)))
+    assert unsure.judged(0.1).passed and answer([current, unsure, proven], 0.1).startswith("These rows cannot show")
     assert answer([current, fixed, proven], 0.05).endswith(
         "No ε that was tried proves 5 points: that takes a smaller one."
     )

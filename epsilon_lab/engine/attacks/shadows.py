@@ -29,7 +29,7 @@ def sensitive_inputs(experiment: Experiment) -> list[str]:
     return [name for name in about.sensitive if name in about.inputs]
 
 
-class AttackTask(SensitiveTask[R], Generic[R]):
+class AttackTask(ExperimentTask[R], Generic[R]):
     """Asked about a model that trains on too many of the people, it attacks the largest that can be."""
 
     @field_validator("experiment")

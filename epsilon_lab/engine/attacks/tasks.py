@@ -10,7 +10,7 @@ from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.leakage import NOT_ASKED_FOR, assess
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Inferences, Leakage, Scores
-from epsilon_lab.engine.attacks.shadows import AttackTask, models, reading_seconds, shadow_outputs
+from epsilon_lab.engine.attacks.shadows import AttackTask, SensitiveTask, models, reading_seconds, shadow_outputs
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.privacy.trade_off import BoundRisks
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
@@ -66,7 +66,7 @@ class ReferenceScores(ExperimentTask[Scores]):
         return reading_seconds(self.experiment, self.shadows + 1) + ATTACKS[self.attack].seconds
 
 
-class FullAttack(AttackTask[Leakage]):
+class FullAttack(SensitiveTask[Leakage], AttackTask[Leakage]):
     """`shadows` does not count the validation shadow."""
 
     shadows: int = Field(default=DEFAULT_SHADOWS, ge=1, le=MOST_SHADOWS)
@@ -105,6 +105,9 @@ class FullAttack(AttackTask[Leakage]):
         """Per-record scores of the attacks that use more than the outputs."""
         parts = {name: [results[task] for task in self._scoring(name)] for name in self.runnable}
         return {name: _add(found) if found[1:] else found[0] for name, found in parts.items() if found}
+
+    def _also_in_key(self) -> dict[str, Any]:
+        return super()._also_in_key() if "attribute" in self.attacks else {}
 
     @property
     def _bounds(self) -> list[BoundRisks]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _MODEL_HELP = (
     "The kind of model. Default: auto for your tables and for decisions; mlp for catalogue data, or with a network's "
-    "option; mobilenet for images."
+    "option; mobilenet for images, or two-views for decisions."
 )
 
 
@@ -135,11 +135,10 @@ class ExperimentOptions:
     def warm_up(self) -> "Task[Any]":
         """A guess, before the data is read, at what the workers will need."""
         from epsilon_lab.engine.catalogue.entries import CATALOGUE
-        from epsilon_lab.engine.training.neural import Neural
         from epsilon_lab.engine.training.warm_up import ImportLibraries
 
         likely = self.training.settings(best=self.rows.data.lower() not in CATALOGUE)
-        return ImportLibraries(networks=isinstance(likely.family, Neural))
+        return ImportLibraries(networks=likely.family.trainer == "network")
 
     def experiment(self, lab: "Lab", *, deciding: bool = False) -> "Experiment":
         from epsilon_lab.engine.attacks.details import with_sensitive

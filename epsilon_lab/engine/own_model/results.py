@@ -32,7 +32,7 @@ class Claimed(Record):
     delta: float = Field(title="The claimed delta", ge=0, le=0.1, allow_inf_nan=False)
 
     @staticmethod
-    def given(epsilon: float | str | None, delta: float | str | None) -> "Claimed | None":
+    def given(epsilon: float | None, delta: float | None) -> "Claimed | None":
         if epsilon is None and delta is not None:
             raise InputError("A claimed delta needs a claimed epsilon.")
         return (

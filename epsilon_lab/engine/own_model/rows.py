@@ -112,8 +112,9 @@ class Rows(NamedTuple):
         def made_up(sources: Codes) -> Floats:
             if isinstance(X, np.ndarray):
                 return ask(np.take_along_axis(X, sources, axis=0))
-            columns = {at: X.iloc[own, at].reset_index(drop=True) for at, own in enumerate(sources.T)}
-            return ask(pd.DataFrame(columns).set_axis(X.columns, axis=1))
+            pairs = zip(X.items(), sources.T.copy(), strict=True)
+            columns = [pd.Series(values.array.take(own), dtype=values.dtype, copy=False) for (_, values), own in pairs]
+            return ask(pd.concat(columns, axis=1).set_axis(X.columns, axis=1))
 
         codes = np.column_stack(cells).astype(np.float32)
         codes[codes < 0] = np.nan

@@ -13,20 +13,20 @@ BASIS = (
     "more, and a small group's figure owes something to luck. “Proven” holds for every attack and every "
     "person. Rounding and labels help only while nobody outside can get the model itself."
 )
-_WITHIN = {"proven": "Yes, proven", "observed": "Yes, observed", "over": "No", "too few rows": "Not shown"}
+_WITHIN = {"proven": "Yes, proven", "observed": "Yes, observed", "over": "No"}
 
 
 def answer(remedies: Sequence[Remedy], limit: float) -> str:
     """The first of `remedies` is the current model."""
     current, within = remedies[0], f"{100 * limit:g} points"
     plain, private = [each for each in remedies if each.kind != "dp"], [each for each in remedies if each.kind == "dp"]
-    observed = _most_useful([each for each in plain if each.judged(limit).passed])
-    proven = _most_useful([each for each in private if each.judged(limit).status == "proven"])
+    observed = _most_useful([each for each in plain if _status(each, limit) == "observed"])
+    proven = _most_useful([each for each in private if _status(each, limit) == "proven"])
     if proven:
         proof = f"{proven.title} proves at most {ceiling_points(proven.worst_leakage)} points{_keeps(proven)}."
     else:
         proof = f"No ε that was tried proves {within}: that takes a smaller one." if private else "DP was not tried."
-    if current.judged(limit).passed:
+    if _status(current, limit) == "observed":
         found = f"As it is, the model's worst leakage is {points(current.worst_leakage)} points, within {within}."
         return f"Only if you need proof. {found} {proof}"
     if observed and not (proven and _kept(proven) >= _kept(observed)):
@@ -34,7 +34,7 @@ def answer(remedies: Sequence[Remedy], limit: float) -> str:
         return f"Only if you need proof. “{observed.title}” takes the worst leakage {change}{_keeps(observed)}. {proof}"
     if observed:
         return f"DP is the best choice here: nothing else within {within} is more useful. {proof}"
-    if all(each.judged(limit).status == "over" for each in plain):
+    if all(_status(each, limit) == "over" for each in plain):
         least = min(plain, key=lambda each: each.worst_leakage)
         nearest = f"the nearest is “{least.title}”, at {points(least.worst_leakage)}"
         return f"{'Yes' if private else 'Perhaps'}. Nothing tried without DP is within {within}: {nearest}. {proof}"
@@ -50,7 +50,7 @@ def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]
             **({"AUC": f"{each.worth.auc.value:.3f}"} if each.worth.auc else {}),
             "Gain kept": f"{each.worth.kept.value:.0%}" if each.worth.kept else "–",
             "Worst leakage, points": _leakage(each),
-            f"Within {100 * limit:g} points": _WITHIN.get(each.judged(limit).status, "Not shown"),
+            f"Within {100 * limit:g} points": _WITHIN.get(_status(each, limit), "Not shown"),
         }
         for each in remedies
     ]
@@ -62,6 +62,12 @@ def kept_note(current: Remedy) -> str:
         f"“Gain kept” is the share of the current model's {GAIN}, {by}. Always naming the commonest class is right "
         f"{current.worth.majority_accuracy:.1%} of the time."
     )
+
+
+def _status(remedy: Remedy, limit: float) -> str:
+    """The rule passes a group that is over the limit, unless significantly. That is too little to recommend it on."""
+    status = remedy.judged(limit).status
+    return "too few rows" if status == "observed" and remedy.found.advantage > limit else status
 
 
 def _leakage(remedy: Remedy) -> str:

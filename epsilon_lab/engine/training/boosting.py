@@ -1,6 +1,5 @@
 """XGBoost, kept in its own model format."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.jobs.progress import report_progress
-from epsilon_lab.engine.training.family import Parameters, training_rows
+from epsilon_lab.engine.training.family import Parameters, training_rows, values_per_row
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.setting_fields import Growth
 from epsilon_lab.engine.training.trees import Trees
@@ -18,10 +17,10 @@ from epsilon_lab.engine.training.trees import Trees
 class Boosting(Trees):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
         trees = self.growth(recipe.growth)["trees"] * (len(data.classes) if len(data.classes) > 2 else 1)
-        return 0.2 + 6e-10 * training_rows(recipe, data) * _values_per_row(data) * trees
+        return 0.2 + 6e-10 * training_rows(recipe, data) * values_per_row(data) * trees
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        return 250_000_000 + training_rows(recipe, data) * (24 * _values_per_row(data) + 16 * len(data.classes))
+        return 250_000_000 + training_rows(recipe, data) * (24 * values_per_row(data) + 16 * len(data.classes))
 
     def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
         import xgboost
@@ -51,11 +50,6 @@ class Boosting(Trees):
             return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
 
         return margins
-
-
-def _values_per_row(data: DataCard) -> int:
-    """A number has two inputs, and a category one that is not empty."""
-    return len(data.description.inputs) + data.scaled_columns if data.description else math.prod(data.input_shape)
 
 
 XGBOOST = Boosting(

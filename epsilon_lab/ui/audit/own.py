@@ -11,8 +11,7 @@ from epsilon_lab.engine.own_model.report import AuditReport
 from epsilon_lab.engine.own_model.results import Audit, Claimed
 from epsilon_lab.engine.own_model.tasks import AuditPredictions, is_of_several_models
 from epsilon_lab.engine.remedies import words as remedy_words
-from epsilon_lab.engine.report.approval import LONGEST, SignOff
-from epsilon_lab.ui import choices
+from epsilon_lab.ui import choices, typed
 from epsilon_lab.ui.audit.beyond import attributes_heading, attributes_section
 from epsilon_lab.ui.audit.leakage import attacks_section, exposure_section, scores_section
 from epsilon_lab.ui.audit.plots import Limit
@@ -20,6 +19,7 @@ from epsilon_lab.ui.audit.remedies import limit_control, show_remedies
 from epsilon_lab.ui.audit.ways_in import opened_audit, splits_control, template_button, ways_in
 from epsilon_lab.ui.group_choice import group_choice
 from epsilon_lab.ui.jobs import follow, has_failed
+from epsilon_lab.ui.sign_off import ask_sign_off, report_files
 from epsilon_lab.ui.text import TERMS, plain
 from epsilon_lab.ui.upload import file_control, preview_section, unread_sentence
 
@@ -58,7 +58,7 @@ def own_model_view(lab: Lab, way: str | None = None) -> tuple[str, str]:
         template_button(with_splits=bool(task.splits))
         return "These predictions cannot be attacked as they stand.", ""
     with choices.resettable(), st.container(horizontal=True, vertical_alignment="bottom"):
-        limit, claimed = limit_control(), _claim_control(audit)
+        limit, claimed = limit_control(), _claim_control(audit.claimed)
         task = _what_is_tested(task, audit)
     follow(lab, [task], "Attacking", key="tested", start="at once", priority=Priority.QUICK)
     audit = (lab.get(task) or audit).as_given(file.receipt.name, claimed)
@@ -74,16 +74,14 @@ def own_model_view(lab: Lab, way: str | None = None) -> tuple[str, str]:
     )
 
 
-def _claim_control(audit: Audit) -> Claimed | None:
-    saved, typed = audit.claimed and dict(audit.claimed), dict[str, str]()
-    for name, title, help in (("epsilon", "Claimed ε", _CLAIM), ("delta", "Claimed delta", TERMS["delta"])):
-        if name == "epsilon" or typed["epsilon"]:
-            typed[name] = choices.get(f"claimed_{name}") or (choices.as_text(saved[name]) if saved else "")
-            usual = "None" if name == "epsilon" else "0.00001"
-            st.text_input(
-                title, placeholder=usual, help=help, width=130, **choices.bound(f"claimed_{name}", typed[name])
-            )
-    return Claimed.given(typed["epsilon"] or None, typed.get("delta") or None)
+def _claim_control(saved: Claimed | None) -> Claimed | None:
+    def box(name: str, title: str, usual: str, help: str) -> float | None:
+        text = choices.get(f"claimed_{name}") or (choices.as_text(getattr(saved, name)) if saved else "")
+        st.text_input(title, placeholder=usual, help=help, width=130, **choices.bound(f"claimed_{name}", text))
+        return typed.optional(text, title)
+
+    epsilon = box("epsilon", "Claimed ε", "None", _CLAIM)
+    return Claimed.given(epsilon, epsilon and box("delta", "Claimed delta", "0.00001", TERMS["delta"]))
 
 
 def _what_is_tested(task: AuditPredictions, audit: Audit) -> AuditPredictions:
@@ -129,27 +127,8 @@ def _remedies(lab: Lab, task: AuditPredictions, audit: Audit, limit: float) -> A
 
 
 def _report(audit: Audit, limit: float) -> None:
-    """The form and the files never show together, so a file cannot miss what was typed a moment before."""
     st.subheader("Get the report", anchor=False)
-    # Kept out of the address, which gets shared and logged.
-    sign_off = st.session_state.get("sign-off", SignOff())
-    if st.session_state.get("audit-report-for") != audit.source:
-
-        def submit() -> None:
-            texts = {name: st.session_state[f"audit-{name}"][:most] for name, most in LONGEST.items()}
-            st.session_state.update({"sign-off": SignOff.typed(**texts), "audit-report-for": audit.source})
-
-        with st.form("audit-report"):
-            asked = {"purpose": "What is the model for?", "recipients": "Who gets it?", "reviewer": "Who reviews it?"}
-            for column, (name, title) in zip(st.columns([2, 1, 1]), asked.items(), strict=True):
-                column.text_input(title, getattr(sign_off, name), LONGEST[name], key=f"audit-{name}")
-            st.form_submit_button("Create the report", type="primary", on_click=submit)
-        return
-    report = AuditReport.of(audit, sign_off, limit)
-    name = f"privacy-audit-{report.created:%Y-%m-%d}-{audit.source.fingerprint[:8]}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        html, json = report.as_bytes(as_json=False), report.as_bytes(as_json=True)
-        icon = ":material/download:"
-        st.download_button("Download the report", html, f"{name}.html", type="primary", icon=icon, on_click="ignore")
-        st.download_button("The same as JSON", json, f"{name}.json", on_click="ignore")
-        st.button("Change the purpose", type="tertiary", on_click=st.session_state.pop, args=("audit-report-for", None))
+    if sign_off := ask_sign_off(audit.source):
+        report = AuditReport.of(audit, sign_off, limit)
+        name = f"privacy-audit-{report.created:%Y-%m-%d}-{audit.source.fingerprint[:8]}"
+        report_files(name, report.as_bytes(as_json=False), report.as_bytes(as_json=True))

@@ -4,44 +4,29 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 import streamlit as st
-from pydantic import Field
 
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.remedies import words
 from epsilon_lab.engine.remedies.results import DEFAULT_LIMIT, Remedy
 from epsilon_lab.engine.remedies.tasks import remedy_tasks
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import choices, figures
+from epsilon_lab.ui import choices, figures, typed
 from epsilon_lab.ui.figures import Rows, interval_cells
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import TERMS, answer, plain
 
 _ABOUT = (
-    "The same people, under every option: the model as it is, a stricter (regularised) one, one that gives out "
-    "rounded scores or only its decision, and models trained with differential privacy (DP)."
+    "Set up the model that you run in the sidebar. It is compared, on the same people, with a stricter (regularised) "
+    "one, with giving out only rounded scores or decisions, and with models trained with differential privacy (DP)."
 )
-
-
-class _Typed(Record):
-    points: float = Field(title="The leakage limit", ge=0, le=100)
 
 
 def limit_control() -> float:
     """The Decide page's limit, so that the two agree."""
-    points = _Typed.from_user(points=choices.get("max_leakage") or 100 * DEFAULT_LIMIT).points
-    shown = choices.bound("max_leakage", points)
-    st.number_input(
-        "Most leakage you accept, in points",
-        0.0,
-        100.0,
-        step=1.0,
-        format="%g",
-        help=TERMS["advantage"],
-        width=260,
-        **shown,
-    )
+    with st.container(width=260):
+        title = "Most leakage you accept, in points"
+        points = typed.box("max_leakage", title, 100 * DEFAULT_LIMIT, help=TERMS["advantage"], low=0, high=100)
     return round(points / 100, 10)
 
 
