@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from epsilon_lab.engine.aggregation import tasks
 from epsilon_lab.engine.aggregation.drafting import draft_schema
 from epsilon_lab.engine.aggregation.files import read_schema, schema_file
 from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
@@ -42,7 +43,7 @@ class Case(NamedTuple):
     declared: bool = True
     similarity: float = Simulation().similarity
     mechanism: str = "gaussian"
-    runs: tuple[Run, ...] = ((200, 0.1), (200, 0.3), (200, 1), (None, 1))
+    runs: tuple[Run, ...] = ((200, 0.3), (200, 1), (None, 1))
 
 
 SIMULATED: tuple[Run, ...] = ((300, 0.01), (300, 0.1), (300, 1))
@@ -52,7 +53,7 @@ CASES = {
     "adult-no-schema": ADULT._replace(declared=False),
     "bank": BANK,
     "bank-no-schema": BANK._replace(declared=False),
-    "shoppers": Case("online_shoppers_intention", "Region", "Revenue", runs=((100, 0.1), (100, 1), (None, 1))),
+    "shoppers": Case("online_shoppers_intention", "Region", "Revenue", runs=((100, 0.3), (100, 1), (None, 1))),
     "simulated": Case(runs=SIMULATED),
     "simulated-warm": Case(runs=((None, 0.01), (None, 0.1), (None, 1))),
     "unrelated": Case(similarity=0, runs=SIMULATED),
@@ -145,6 +146,7 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--released", metavar="PROGRAM")
     options = parser.parse_args()
+    tasks.MOST_RECEIVERS = 0  # What each release gives is a third of the work, and is not reported here.
     for name in options.cases:
         case, data = CASES[name], options.folder / f"{CASES[name].table}.csv"
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,7 @@
-"""Times `aggregate` on 30 clients and two million rows at one epsilon, from an empty store, workers' start included."""
+"""Times `aggregate` on 30 clients and two million rows at one epsilon, from an empty store, workers' start included.
+
+With `scaling`, it gives instead the processor time of 100 clients against 10, in this process and so with no start-up.
+"""
 
 import itertools
 import os
@@ -10,7 +13,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from epsilon_lab.engine.aggregation.silos import SimulateSilos
 from epsilon_lab.engine.aggregation.simulation import SCHEMA, Simulation
+from epsilon_lab.engine.aggregation.tasks import ComparePooling
+from epsilon_lab.engine.jobs.task import InMemory
 
 ROWS = 2_000_000
 
@@ -23,6 +29,21 @@ def timed(name: str, *arguments: object) -> None:
             words = [program, *map(str, arguments), "--epsilon", "0.1"]
             subprocess.run(words, env={**os.environ, "EPSILON_LAB_HOME": home}, check=True, stdout=subprocess.DEVNULL)
             print(f"{name}, {attempt}: {time.perf_counter() - started:.1f} s", flush=True)
+
+
+def scaling() -> None:
+    def seconds(clients: int, rows: int, cold_start: int | None) -> float:
+        results, source = InMemory(), SimulateSilos(simulation=Simulation(clients=clients, median_rows=1000))
+        results.by_key[source.key] = source.run(results).replace(sizes=(rows,) * clients)
+        started = time.process_time()
+        results.compute(ComparePooling(source=source, epsilon=1, cold_start=cold_start))
+        return time.process_time() - started
+
+    seconds(2, 3000, None)  # Imports.
+    for rows, cold_start in ((1000, 300), (1000, None), (10_000, 300), (10_000, None)):
+        few, many = (seconds(clients, rows, cold_start) for clients in (10, 100))
+        start = "cold" if cold_start else "warm"
+        print(f"{rows:,} rows each, {start} start: {few:.1f} s, {many:.1f} s, {many / few:.1f} times", flush=True)
 
 
 def main() -> None:
@@ -44,4 +65,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    scaling() if sys.argv[1:] == ["scaling"] else main()

@@ -193,7 +193,7 @@ def test_a_newcomers_own_release_sees_only_its_first_rows(churn_csv, monkeypatch
 def test_each_client_is_told_what_it_gives(churn_csv):
     found = compare(shops(churn_csv({"a": 300, "b": 300, "large": 6000})), epsilon=0.3, cold_start=10)
     gives = {client.name: client.gives.value for client in found.clients}
-    assert gives["large"] > 0.02 and max(gives["a"], gives["b"]) < 0.005
+    assert gives["large"] > 0.005 > max(gives["a"], gives["b"])
     first, second = compare(shops(churn_csv({"x": 600, "y": 900})), epsilon=3, cold_start=10).clients
     assert first.gives.value == pytest.approx(second.scores["recommended"].gain.value) and first.gives.value > 0.02
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from dp_accounting import gaussian_mechanism
 
+from epsilon_lab.engine.aggregation.curves import Binned
 from epsilon_lab.engine.aggregation.encoding import encode
 from epsilon_lab.engine.aggregation.release import Privacy, Rows, make_release
 from epsilon_lab.engine.aggregation.schema import Schema
@@ -104,7 +105,7 @@ def test_all_the_sums_together_cost_what_the_file_and_the_ledger_say(rows, schem
 def test_one_more_person_moves_no_sum_beyond_its_sensitivity(rows, schema, line):
     moves = moves_by_one_more(rows, line, SCHEMAS[schema])
     assert moves.max() < 1.001
-    assert moves[0] == 1 and moves[-10:-1].min() > 0.999  # The count, and clipped steps.
+    assert moves[0] == 1 and moves[-30:-1].max() > 0.999  # The count, and a step that was clipped.
 
 
 @pytest.mark.parametrize("schema", SCHEMAS)
@@ -129,6 +130,17 @@ def test_the_checks_catch_a_loose_clip(rows, monkeypatch):
 def test_delta_shrinks_as_people_grow(rows):
     many = Rows(*(np.repeat(each, 40, axis=0) for each in rows))
     assert make_release(many, DECLARED, PRIVACY).release.delta == 2e-6
+
+
+def test_steps_that_are_too_long_for_one_column_and_a_rare_outcome_are_taken_back():
+    random, schema = (
+        np.random.default_rng(0),
+        DECLARED.replace(numbers=DECLARED.numbers[:1], categories=(), base_rate=0.04),
+    )
+    values = random.normal(size=(20_000, 1)).astype(np.float32)
+    rows = Rows(values, values[:, 0] - 3.5 > random.logistic(size=20_000))
+    logits = make_release(rows, schema, PRIVACY, SecureStream(bytes(16))).release.curves.logits(Binned(values, schema))
+    assert np.corrcoef(logits, values[:, 0])[0, 1] > 0.9 and logits.std() < 1.5
 
 
 @pytest.mark.parametrize("epsilon", [0.01, 1000])

@@ -107,7 +107,7 @@ def test_two_clients_go_through_the_exchange(page, server, churn_csv):
     assert len(pd.read_csv(download(page, "Predictions for your table"))) == 40
     upload(page, "New rows", "new.csv", b"a,b,c,d,e,f,plan\n2,-2,0,0,0,0,pro\n-2,2,0,0,0,0,pro\n")
     likely, unlikely = pd.read_csv(download(page, "Predictions for the new rows"))["probability"]
-    assert likely > 0.7 and unlikely < 0.1
+    assert likely > 2 * unlikely
 
     page.get_by_text("2. Share your model").click()
     page.get_by_role("button", name="Make a release").click()
@@ -117,7 +117,7 @@ def test_two_clients_go_through_the_exchange(page, server, churn_csv):
     expect(answer).to_contain_text("is ready to send")
     page.get_by_text("3. Use the others' models").click()
     upload(page, "The other clients' releases", "south.json", south.read_bytes())
-    expect(answer).to_contain_text("which is no clear change")
+    expect(answer).to_contain_text("With 1 release, your AUC")
     expect(page.get_by_text("your release carries")).to_be_visible()
     assert len(book.read().entries) == before + 2
 

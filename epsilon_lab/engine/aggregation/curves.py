@@ -4,7 +4,6 @@ This file alone says how such a model scores a row, so a release means the same 
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Annotated, Self
 
 import numpy as np
@@ -22,12 +21,13 @@ HASHED_SLOTS = 1024
 class Curve(Record):
     """Of a number. `edges` bound its bins; values beyond them fall in the end bins. The last effect is for missing."""
 
-    edges: tuple[Finite, ...] = Field(min_length=2, max_length=1000)
+    edges: tuple[Annotated[float, Field(ge=-1e30, le=1e30)], ...] = Field(min_length=2, max_length=1000)
     effects: tuple[Effect, ...]
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        if len(self.effects) != len(self.edges) or any(low >= high for low, high in pairwise(self.edges)):
+        rising = self.edges[0] < self.edges[-1] and sorted(self.edges) == list(self.edges)
+        if len(self.effects) != len(self.edges) or not rising:
             raise ValueError("It needs rising edges, and as many effects.")
         return self
 

@@ -95,7 +95,7 @@ def fixed_schema(
     if len(meanings) != 2 and not positive:
         raise InputError(
             f"Pooling predicts yes or no, but the label “{label.name}” has {listed(classes.names)}. "
-            "Choose another column, or name the value for yes in a schema."
+            "Choose another column, or name the value for yes, as a schema does."
         )
     numbers, categories = [], []
     for column in sorted(table.columns, key=lambda column: cells.key(column.name)):

@@ -34,12 +34,13 @@ from epsilon_lab.engine.training.objective import Classes
 from epsilon_lab.engine.training.recipes import Optimiser, Privacy, Recipe, checked_delta
 from epsilon_lab.engine.training.table_training import train
 
-# In scales from the schema's centre. The nudge keeps round values, which are common, off the edges.
-_EDGES = np.r_[-4, -3, np.arange(-2.5, 2.51, 0.25), 3, 3.5, 4, 4.5] + 1e-4
+# In scales from the schema's centre. An amount that is mostly zero has all its other values far to the right, so the
+# bins are finer there. The nudge keeps round values, which are common, off the edges.
+_EDGES = np.r_[-4, -3, np.arange(-2.5, 2.5, 0.25), np.arange(2.5, 5.3, 0.125)] + 1e-4
 _COUNT_SHARE, _LEAST_DELTA, _FEWEST_PEOPLE = 0.01, 1e-9, 20
 # Averaging releases averages their noise, so each is penalised as if it had this many times its people.
 _POOLED_PEOPLE = 2.5
-_STEPS, _CLIP = 36, 0.6
+_STEPS, _CLIP = 44, 0.85
 
 
 class PrivateCurves(NamedTuple):
@@ -57,7 +58,7 @@ def learn_curves(
     assert least.statistics_noise
     (count,) = Allowance(least.statistics_noise, stream).release(np.array([len(labels)]), sensitivity=1, share=1)
     people = max(round(count), _FEWEST_PEOPLE)
-    delta = delta or max(_round_down(checked_delta(None, people)), _LEAST_DELTA)
+    delta = checked_delta(delta, people) if delta else max(_round_down(checked_delta(None, people)), _LEAST_DELTA)
 
     share = min(max(0.03 * (people * epsilon / 10_000) ** -0.4, 0.02), 0.12)  # Of the squared budget, for the bins.
     schedule = Schedule(people=people, batch_size=people, steps=_STEPS)
@@ -67,7 +68,9 @@ def learn_curves(
     rows = _binned(features, labels, schema, people, allowance)
     training = TrainingSet(rows, labels.astype(np.int8), Classes(names=("no", "yes")), np.arange(len(labels)), None)
     recipe = _recipe(people, epsilon, delta, rows.binning.class_shares[1])
-    weights = train(recipe, training, Plan(budget=budget, clip=_CLIP), Randomness(np.random.default_rng(0), stream))
+    weights = train(
+        recipe, training, Plan(budget=budget, clip=_CLIP), Randomness(np.random.default_rng(0), stream), back_off=True
+    )
     return PrivateCurves(_as_curves(weights.table[:, 0], rows.binning, schema), people, budget)
 
 
@@ -80,8 +83,9 @@ def _round_down(delta: float) -> float:
 def _recipe(people: int, epsilon: float, delta: float, base_rate: float) -> Recipe:
     pooled = _POOLED_PEOPLE * people
     l2 = max(1 / (2800 * (pooled * epsilon / 10_000) ** 0.95) + 0.3 / pooled, 2 / pooled)
-    # Training goes on until the penalty stops it. A rare outcome flattens the loss, which allows longer steps.
-    rate = min(0.2 / l2 / _STEPS, 3 / max(base_rate * (1 - base_rate), 0.02))
+    # Training goes on until the penalty stops it. A rare outcome flattens the loss, which allows longer steps. With
+    # few columns, or ones that say the same, they are too long, and the learner backs off.
+    rate = min(0.25 / l2 / _STEPS, 5 / max(base_rate * (1 - base_rate), 0.02))
     return Recipe(
         model="tabular",
         train_size=people,

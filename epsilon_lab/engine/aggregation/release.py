@@ -28,6 +28,7 @@ MECHANISM_TITLES: dict[Mechanism, str] = {
     "objective": "Objective perturbation",
     "bolt-on": "Bolt-On",
 }
+_MOST_EDGES = 200
 BASE_RATE_SHARE = 0.1  # Of a pure release's epsilon, where the schema declares no base rate.
 
 
@@ -106,6 +107,8 @@ class GaussianRelease(Record):
     @model_validator(mode="after")
     def _fits_schema(self) -> Self:
         self.curves.require(self.public)
+        if any(len(curve.edges) > _MOST_EDGES for curve in self.curves.numbers):
+            raise ValueError("Its curves have more bins than any release does.")
         return self
 
 

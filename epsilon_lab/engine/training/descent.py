@@ -29,6 +29,7 @@ _REWEIGH_EVERY = 8
 _MIXING_PENALTY = 2.5  # Times that on the other weights: without it, units feed on noise.
 _VALUES_PER_PART = 1 << 18
 _LONGEST_MEAN_GRADIENT = 0.1
+_TURNED, _SHORTER = 0.6, 0.4
 
 
 class Part(NamedTuple):
@@ -104,12 +105,19 @@ def descend(
     plan: Plan | None,
     random: Randomness,
     unit_spread: float,
+    *,
+    back_off: bool = False,
 ) -> Weights:
-    """Nesterov's momentum from `start`, which has no units yet."""
+    """Nesterov's momentum from `start`, which has no units yet.
+
+    With `back_off`, for a model without units, a step that turns the noisy gradient round is taken again, shorter.
+    """
     optimiser, people, units = recipe.optimiser, recipe.train_size, sum(recipe.hidden)
     assert optimiser
     weights, velocity = start, Weights(*map(np.zeros_like, start))
     averaged: list[Floats] = []
+    rate = optimiser.learning_rate
+    last: tuple[Weights, Gradient] | None = None
     for step in range(steps):
         if step % _REWEIGH_EVERY == 0:
             vectors = embedding.weighted(weights.table[:, : weights.outputs] if step else None)
@@ -120,6 +128,9 @@ def descend(
 
         total = clipped_sum(parts, lengths, weights, vectors, plan and plan.clip)
         total = _add_noise(total, plan, random.secret) if plan else _steadied(total, people)
+        if back_off and last and np.vdot(total.embedded, last[1].embedded) < -_TURNED * np.sum(last[1].embedded ** 2):
+            (weights, total), velocity, rate = last, Weights(*map(np.zeros_like, velocity)), rate * _SHORTER
+        last = weights, total
 
         gradient = [vectors @ total.embedded / people, total.mixing / people]
         # The bias is left out of the penalty.
@@ -127,7 +138,7 @@ def descend(
         gradient[1] += _MIXING_PENALTY * optimiser.l2 * weights.mixing
         velocity = Weights(*(_MOMENTUM * old + new for old, new in zip(velocity, gradient, strict=True)))
         moves = zip(weights, velocity, gradient, strict=True)
-        weights = Weights(*(old - optimiser.learning_rate * (_MOMENTUM * speed + new) for old, speed, new in moves))
+        weights = Weights(*(old - rate * (_MOMENTUM * speed + new) for old, speed, new in moves))
         if step >= steps - _averaged_steps(steps):
             averaged = [old + new for old, new in zip(averaged, weights, strict=True)] if averaged else [*weights]
         report_progress((step + 1) / steps)

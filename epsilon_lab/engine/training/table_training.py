@@ -18,7 +18,13 @@ _MOST_ROWS_EACH = 20
 
 
 def train(
-    recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness, *, unit_spread: float = UNIT_SPREAD
+    recipe: Recipe,
+    rows: TrainingSet,
+    plan: Plan | None,
+    random: Randomness,
+    *,
+    unit_spread: float = UNIT_SPREAD,
+    back_off: bool = False,
 ) -> Weights:
     if plan and (plan.budget.schedule.steps, plan.budget.schedule.rate) != (recipe.epochs, 1):
         raise ValueError("The budget was not calibrated for these steps.")
@@ -38,7 +44,7 @@ def train(
         bins[used], whitened[used], rows.labels[used], rows.people[used], class_weights, len(start.table), width
     )
     steps = descent_steps(recipe, classes)
-    weights = descend(start, parts, embedding, recipe, steps, plan, random, unit_spread)
+    weights = descend(start, parts, embedding, recipe, steps, plan, random, unit_spread, back_off=back_off)
     if plan and steps < recipe.epochs:
         return recalibrated(weights, parts, class_weights, Allowance(plan.budget.noise_multiplier, random.secret))
     return weights

@@ -54,12 +54,12 @@ def epsilon_control(title: str, name: str, default: float) -> float:
     return _pick(st.select_slider, title, name, stops, default, TERMS["epsilon"])
 
 
-def mechanism_control() -> Mechanism:
+def mechanism_control(name: str) -> Mechanism:
     help = (
         "The table model is the most accurate. Its guarantee has a tiny δ, like that of every other model here. The "
         "others are linear, and have δ = 0 (pure DP). Bolt-On is the published method's."
     )
-    return _pick(st.selectbox, "Mechanism", "pool_mechanism", MECHANISM_TITLES, "gaussian", help)
+    return _pick(st.selectbox, "Mechanism", name, MECHANISM_TITLES, "gaussian", help)
 
 
 def _pick(widget: Any, title: str, name: str, labels: dict[Any, str], default: Any, help: str, **options: Any) -> Any:
@@ -98,7 +98,7 @@ def _advanced_controls(data: str, *, cold: bool) -> tuple[str, dict[str, Any]]:
     rows = typed(
         "A new client's rows", "pool_rows", usual_rows, "What it trains on in a cold start.", disabled=not cold
     )
-    mechanism = mechanism_control()
+    mechanism = mechanism_control("pool_mechanism")
     seed = typed("Seed", "pool_seed", "0", "Fixes the simulated clients and the held-out rows, never the noise.")
     replicate = typed("Replicate", "pool_replicate", "0", "Another number draws fresh noise, to see how much is luck.")
     return seed, {

@@ -30,12 +30,12 @@ def give_view(lab: Lab) -> tuple[str, str]:
     with choices.resettable(), st.sidebar:
         epsilon = epsilon_control("Epsilon (ε) of the release", "pool_spend", 1.0)
         with st.expander("Advanced"):
-            privacy = Privacy.from_user(epsilon=epsilon, mechanism=mechanism_control())
+            privacy = Privacy.from_user(epsilon=epsilon, mechanism=mechanism_control("pool_release"))
     st.subheader("Your release", anchor=False)
     listing, outbox = st.container(), Outbox(digest=client.check.subject)
     _make(lab, client, privacy, again=outbox in lab)
     standing, made = Book.of(lab).standing(client.card.marks), (lab.get(outbox) or Tray()).releases
-    units = {entry.release: entry.unit for entry in standing.entries}
+    units = {entry.release: entry.unit for entry in Book.of(lab).read().entries}
     with listing:
         for at, (name, release) in enumerate(reversed(made.items())):
             _download(name, release, units.get(digest(release), "row"), client, newest=not at)

@@ -22,7 +22,7 @@ def own_silos(lab: Lab, questions: DeltaGenerator, seed: str) -> TableSilos | st
     """Or a sentence on what is missing."""
     if not (file := choose_table(lab, "pool_file", "A table with a yes-or-no column and one that names the client")):
         return "Give a table."
-    if not (preview := preview_section(lab, file, show_rows=not choices.get("pool_file_client"))):
+    if not (preview := preview_section(lab, file, show_rows=not choices.get("pool_client"))):
         return unread_sentence(lab, file)
     with questions:
         return _questions(lab, file, preview, seed) or "Answer the questions about your table in the sidebar."
@@ -32,10 +32,10 @@ def _questions(lab: Lab, file: OpenFile, preview: Preview, seed: str) -> TableSi
     client = column_control(file, preview, "client", "Client column", None, "Each of its values is one client.")
     label = label_control(file, preview)
     person = person_control(file, preview, besides=(client, label))
-    shared = choices.get("pool_file_shared") if choices.get("pool_file_shared") in _SHARED else None
+    shared = choices.get("pool_shared") if choices.get("pool_shared") in _SHARED else None
     if person:
         question = plain(f"Does one value of “{person}” mean the same person at every client?")
-        st.radio(question, list(_SHARED), format_func=_SHARED.__getitem__, **bound("pool_file_shared", shared, _SHARED))
+        st.radio(question, list(_SHARED), format_func=_SHARED.__getitem__, **bound("pool_shared", shared, _SHARED))
     drop, public = drop_control(file, preview), _schema_control(lab, SavedSchema(digest=file.upload.digest))
     if not (label and client) or person is None or (person and not shared):
         return None

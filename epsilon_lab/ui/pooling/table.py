@@ -17,31 +17,31 @@ from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control
 
 _NO_COLUMN = "(no column)"
-_ANSWERS = ("saved", "label", "client", "person", "shared", "drop", "yes")
+_ANSWERS = ("saved", "label", "client", "person", "shared", "drop")
 
 
 def choose_table(lab: Lab, name: str, prompt: str) -> OpenFile | None:
-    """An upload, a saved table, or a file that was pooled before. Answers about it are the choices `name`_..."""
-    saved = saved_datasets(lab)
+    """An upload, a saved table, or a file that was pooled before. The choice `name` holds its hash."""
+    saved = {source.identity: (title, source) for title, source in saved_datasets(lab).items()}
     if file := file_control(lab, name, prompt):
-        chosen = (each for each in saved.values() if each.identity == choices.get(f"{name}_saved"))
-        if source := next(chosen, None):
-            return file._replace(options=file.options.replace(description=source.options.description))
+        if chosen := saved.get(choices.get(_about(name, "saved")) or ""):
+            return file._replace(options=file.options.replace(description=chosen[1].options.description))
         return file
-    choices.choose(**{f"{name}_{answer}": None for answer in _ANSWERS})
-    offered = {each.identity: (title, each.subject) for title, each in saved.items()}
-    for digest in {key.split("/")[1] for key in lab.store.keys(SavedSchema)} - {
-        each.subject for each in saved.values()
-    }:
+    choices.choose(**{_about(name, answer): None for answer in _ANSWERS})
+    titles = {key: title for key, (title, _) in saved.items()}
+    pooled = {key.split("/")[1] for key in lab.store.keys(SavedSchema)} - {each.subject for _, each in saved.values()}
+    for digest in sorted(pooled):
         if receipt := lab.get(UploadReceipt(digest=digest)):
-            offered[digest] = (f"{receipt.name} ({digest[:4]})", digest)
-    if offered:
-        keys = sorted(offered, key=offered.__getitem__)
-        title, placeholder = "Or choose a saved table", "Choose a table"
-        key = st.selectbox(title, keys, None, lambda key: offered[key][0], f"saved-{name}", placeholder=placeholder)
-        if key:
-            choices.choose(**{name: offered[key][1], f"{name}_saved": key})
-            st.rerun()
+            titles[digest] = receipt.name + f" ({digest[:4]})" * (receipt.name in titles.values())
+    title, placeholder = "Or choose a saved table", "Choose a table"
+    if titles and (
+        key := st.selectbox(title, list(titles), None, titles.__getitem__, f"saved-{name}", placeholder=placeholder)
+    ):
+        digest = saved[key][1].subject if key in saved else key
+        choices.choose(**{name: digest, _about(name, "saved"): key})
+        if key in saved and (file := file_control(lab, name, prompt)):
+            file.read_as(saved[key][1].options)
+        st.rerun()
     return None
 
 
@@ -68,7 +68,7 @@ def column_control(
     file: OpenFile, preview: Preview, answer: str, title: str, proposed: str | None, help: str, unset: str = ""
 ) -> str | None:
     """None until there is an answer. With `unset`, "" is one too."""
-    name, options = f"{file.choice}_{answer}", [_NO_COLUMN] * bool(unset) + _names(preview)
+    name, options = _about(file.choice, answer), [_NO_COLUMN] * bool(unset) + _names(preview)
     value = next((each for each in (choices.get(name), proposed) if each in options), None)
     st.selectbox(
         title,
@@ -83,7 +83,7 @@ def column_control(
 
 def drop_control(file: OpenFile, preview: Preview) -> list[str]:
     # The address holds their positions, as a name may contain any separator.
-    name, names = f"{file.choice}_drop", _names(preview)
+    name, names = _about(file.choice, "drop"), _names(preview)
     drop = [column for at, column in enumerate(names) if str(at) in (choices.get(name) or "").split("-")]
 
     def save(dropped: Sequence[str]) -> None:
@@ -101,6 +101,11 @@ def download(
     st.download_button(
         title, content, name, mime, f"{title}-{name}", help, "ignore", type=kind, icon=":material/download:"
     )
+
+
+def _about(file: str, answer: str) -> str:
+    """The name of a choice that is tied to the file in the choice `file`."""
+    return f"{file.removesuffix('_file')}_{answer}"
 
 
 def _names(preview: Preview) -> list[str]:
