@@ -8,6 +8,7 @@ a learner's files there to measure it again. The held-out half was chosen before
 """
 
 import argparse
+import itertools
 import json
 import os
 import shutil
@@ -62,6 +63,7 @@ LOOKS = {
     "ebm": ("DP-EBM", "#009E73", "diamond"),
 }
 SPLITS, MOST_ROWS, DELTA = 5, 10_000, 1e-5
+DRAWS = 4  # Of our noise on each split, below an epsilon of 1, where one draw says little.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
@@ -104,8 +106,9 @@ def measure_epsilon_lab(path: Path, learner: str) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as home, Lab(Path(home), workers=1) as lab:
         card = lab.run(Describe(source=ImportTable(upload=store_file(lab, path), title=path.stem, label="label")))
         for epsilon in EPSILONS[learner]:
-            for seed in range(SPLITS):
-                model = {"model": "auto"} if learner == "auto" else {}
+            draws = DRAWS if learner == "auto" and epsilon and epsilon < 1 else 1
+            for seed, replicate in itertools.product(range(SPLITS), range(draws)):
+                model = {"model": "auto", "replicate": replicate} if learner == "auto" else {}
                 experiment = Experiment(data=card).vary(epsilon=epsilon, delta=epsilon and DELTA, seed=seed, **model)
                 outputs = lab.run(TrainModel(experiment=experiment))
                 result = scored(softmax(outputs.logits[~outputs.member], axis=1), outputs.labels[~outputs.member])

@@ -25,6 +25,7 @@ from epsilon_lab.engine.training.setting_fields import SettingFields
 _FEWEST_STEPS, _MOST_STEPS = 40, 120
 _SIGNAL_FOR_UNITS = 0.5  # Below it they add more noise than they explain.
 _UNITS_FOR_TWO_CLASSES, _UNITS_FOR_MORE = 12, 32
+_RARE_BELOW, _SLOWEST_PACE = 0.11, 0.35
 _BINS_PER_COLUMN = 60  # Roughly, for estimates.
 
 
@@ -89,6 +90,12 @@ class Tabular(Family):
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
         from epsilon_lab.engine.training.table_training import train
 
+        if recipe.optimiser and plan and rows.objective.outputs == 2:
+            # Its few cases are all that a rare outcome has to set against the noise. Their share is a noisy one.
+            pace = float(np.clip(rows.inputs.binning.class_shares.min() / _RARE_BELOW, _SLOWEST_PACE, 1))
+            recipe = recipe.replace(
+                optimiser=recipe.optimiser.replace(learning_rate=pace * recipe.optimiser.learning_rate)
+            )
         return train(recipe, rows, plan, random)._asdict()
 
     def predictor(self, parameters: Parameters, objective: Objective) -> Predictor:
