@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import fields
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -136,14 +137,19 @@ def test_what_version_1_stored_keeps_its_key_and_can_be_varied(settings, model_k
     assert task.experiment.baseline.recipe.privacy is None
 
 
-def test_a_model_waits_for_the_memory_that_its_family_asks_for(card, monkeypatch, tmp_path):
-    monkeypatch.setattr(local.psutil, "virtual_memory", lambda: SimpleNamespace(available=3 * 10**9))
-    executor = local.LocalExecutor(tmp_path, lambda: None, 2, None, serving=False)
-    executor._workers = {number: Mock(busy=number == 1) for number in (1, 2)}
-    job, large = Mock(priority=Priority.NORMAL), card.replace(rows=2_000_000, input_shape=(2000,))
-    for data, starts in ((card, True), (large, False)):
-        task = TrainModel(experiment=Experiment(data=data, settings=Settings(train_size=data.rows // 2)))
-        assert (executor.start(job, Mock(), task) is not None) == starts
+@pytest.mark.parametrize("priority", [Priority.NORMAL, Priority.QUICK])
+def test_a_model_waits_for_memory_even_if_those_before_it_have_yet_to_take_theirs(
+    priority, card, monkeypatch, tmp_path
+):
+    def model(data):
+        return TrainModel(experiment=Experiment(data=data, settings=Settings(train_size=data.rows // 2)))
+
+    small, large = model(card), model(card.replace(rows=2_000_000, input_shape=(2000,)))
+    monkeypatch.setattr(local.psutil, "virtual_memory", lambda: SimpleNamespace(available=1.5 * large.memory()))
+    monkeypatch.setattr(local.Worker, "send", lambda *_: None)  # So every task stays at its start.
+    job = Mock(priority=priority)
+    with closing(local.LocalExecutor(tmp_path, lambda: None, 2, None, serving=False)) as executor:
+        assert [executor.start(job, Mock(), task) is not None for task in (large, large, small)] == [True, False, True]
 
 
 def test_another_replicate_grows_another_forest(card):

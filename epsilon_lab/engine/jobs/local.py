@@ -51,8 +51,8 @@ class LocalExecutor:
         free = [number for number in range(0 if quick else 1, self.slots + 1) if number not in busy]
         if not free or (quick and len(self._quick) >= self.slots):
             return None
-        needed = max(task.memory(), MEMORY_PER_WORKER)
-        if busy and (task.exclusive or (not quick and psutil.virtual_memory().available < needed)):
+        memory = task.memory()
+        if busy and (task.exclusive or not self._has_room(memory, busy, quick=quick)):
             return None
         # A worker that has done its imports saves seconds, and one that is running saves some.
         kind = type(task).__name__
@@ -62,6 +62,7 @@ class LocalExecutor:
         if quick and number not in warm and self._warm_up_ends_sooner(task, busy):
             return None
         run = self._worker(number).start(store.home, Order.write([task]), kind, job.data_folder)
+        run.memory = memory
         if quick:
             self._quick.append(run)
         return run
@@ -86,6 +87,13 @@ class LocalExecutor:
     def close(self) -> None:
         for worker in self._workers.values():
             worker.close()
+
+    def _has_room(self, memory: int, busy: set[int], *, quick: bool) -> bool:
+        """A quick task of the usual size never waits."""
+        if quick and memory <= MEMORY_PER_WORKER:
+            return True
+        promised = sum(self._workers[number].memory_to_come for number in busy)
+        return psutil.virtual_memory().available - promised >= max(memory, MEMORY_PER_WORKER)
 
     def _warm_up_ends_sooner(self, task: Task[Any], busy: set[int]) -> bool:
         """Than a cold worker would be ready: because it would find no core, or repeat the quick worker's imports."""

@@ -44,6 +44,7 @@ class Run:
         self.fraction = 0.0
         self.outcome: AttemptOutcome | None = None
         self.deadline = math.inf
+        self.memory = 0  # The bytes that its task expects to need.
         self._worker = worker
 
     def stop(self, patience: float) -> None:
@@ -93,6 +94,11 @@ class Worker:
     def warming_up(self) -> bool:
         return self.busy and self.run is not None and self.run.kind == WARM_UP
 
+    @property
+    def memory_to_come(self) -> int:
+        """What its task has yet to take, and the machine still counts as available."""
+        return max(self.run.memory - self._memory_held(), 0) if self.run else 0
+
     def is_warm(self, kind: str) -> bool:
         return self.alive and not self._finished.isdisjoint((kind, WARM_UP))
 
@@ -133,10 +139,13 @@ class Worker:
 
     def _has_outgrown_its_share(self) -> bool:
         """TensorFlow never frees a compiled step, so over a long sweep a worker must be replaced now and then."""
+        return self._memory_held() > MEMORY_PER_WORKER
+
+    def _memory_held(self) -> int:
         with suppress(psutil.Error):
             memory = psutil.Process(self.process.pid).memory_info()
-            return memory.rss - getattr(memory, "shared", 0) > MEMORY_PER_WORKER
-        return False
+            return memory.rss - getattr(memory, "shared", 0)
+        return 0
 
     def _died(self) -> None:
         self.died_at = time.monotonic()
