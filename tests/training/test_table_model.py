@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.privacy.stream import SecureStream
-from epsilon_lab.engine.training import pipeline
+from epsilon_lab.engine.training import pipeline, table_training
 from epsilon_lab.engine.training.combinations import factored
 from epsilon_lab.engine.training.edges import bins_of, find_edges
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
@@ -43,6 +44,16 @@ def test_it_learns_steps_and_gaps_and_its_probabilities_mean_what_they_say(epsil
 def test_balancing_moves_the_probabilities_towards_the_rare_class():
     chances, labels = trained(Loans(), epsilon=3, balance=True)
     assert chances[:, 1].mean() > 2 * labels.mean() and (chances.argmax(1) == 1)[labels == 1].mean() > 0.7
+
+
+@pytest.mark.parametrize(("one_in", "pace"), [(2, 1), (20, 0.45), (200, 0.35)])
+def test_a_rare_outcome_is_learnt_in_shorter_steps(one_in, pace):
+    data = Loans().run(None).replace(labels=(np.arange(4000) % one_in == 0).astype(np.int32))
+    run = Experiment(data=Describe(source=Loans()).run({Loans(): data})).vary(model="auto", epsilon=10)
+    with patch.object(table_training, "train", wraps=table_training.train) as train:
+        pipeline.fit(run.recipe, data, np.arange(2000), run.calibration.run(None))
+    used = train.call_args.args[0].optimiser.learning_rate
+    assert used / run.recipe.optimiser.learning_rate == pytest.approx(pace, abs=0.03)
 
 
 def test_whitening_finds_a_class_in_the_gap_between_two_numbers():
