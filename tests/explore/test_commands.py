@@ -84,7 +84,7 @@ def test_commands_leave_tensorflow_and_streamlit_to_other_processes(command, arg
 
 def test_location_leaks_without_dp_and_stays_under_the_ceiling_with_it(server, shared_data):
     run = Command(server.home, EPSILON_LAB_DATA=str(shared_data))
-    classic = ("--model", "mlp", "--hidden", 128, "--recipe", "classic", "--epochs", 100, "--shadows", 1)
+    classic = ("--model", "mlp", "--hidden", 128, "--recipe", "classic", "--epochs", 100, "--shadows", 2)
     leaky, private = run.json("sweep", "location", *classic, "--epsilons", "none,1")["runs"]
     assert leaky["leak_detected"] and leaky["attacks"]["shokri"]["advantage"]["value"] > 0.6
     assert private["headline"]["advantage"]["low"] < private["advantage_ceiling"]
