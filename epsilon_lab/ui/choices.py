@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from epsilon_lab.engine.errors import InputError, shortened
 
@@ -13,10 +14,16 @@ T = TypeVar("T")
 
 
 def load() -> None:
-    """Only a new session reads the address. Streamlit empties it when the page changes, so it is written back."""
-    chosen = st.session_state.setdefault("choices", st.query_params.to_dict())
-    if chosen != st.query_params.to_dict():
-        st.query_params.from_dict(chosen)
+    """Only a new session, Back and Forward read the address: a poll may carry one that is out of date."""
+    if "choices" not in st.session_state or getattr(get_script_run_ctx(), "is_history_navigation", False):
+        st.session_state["choices"] = st.query_params.to_dict()
+    _show_in_address()
+
+
+def _show_in_address() -> None:
+    """Streamlit empties it when the page changes."""
+    if st.session_state["choices"] != st.query_params.to_dict():
+        st.query_params.from_dict(st.session_state["choices"])
 
 
 def get(name: str) -> str | None:
@@ -27,7 +34,7 @@ def choose(**values: object) -> None:
     """None goes back to the default."""
     merged = {**st.session_state["choices"], **values}
     st.session_state["choices"] = {name: as_text(value) for name, value in merged.items() if value not in (None, "")}
-    load()
+    _show_in_address()
 
 
 def reset() -> None:

@@ -144,3 +144,5 @@ def test_what_is_epsilon_follows_its_slider(page):
     expect(page.get_by_text("of 1,000 said yes")).to_have_count(2)
     page.get_by_role("slider", name="Epsilon").press("ArrowRight")
     expect(page.locator(".answer")).to_contain_text("At ε = 0.03")
+    page.go_back()
+    expect(page.locator(".answer")).to_contain_text("At ε = 0.01")

@@ -107,3 +107,9 @@ def test_an_entry_says_what_it_is_and_which_recipe_it_followed(tmp_path):
     assert (header.key, header.kind, header.method) == (model.key, "TrainModel", TrainModel.method_version)
     (_, stored), recipe = header.resolved["experiment"], model.experiment.recipe.model_dump(mode="json")
     assert all(stored[name] == recipe[name] for name in ("hidden", "epochs", "batch_size", "optimiser", "privacy"))
+
+
+def test_a_known_file_takes_its_newest_name(tmp_path):
+    lab = Lab(tmp_path)
+    assert store_upload(lab, "draft.csv", b"a,b") == store_upload(lab, "final.csv", b"a,b")
+    assert [data.name for data in stored_data(lab)] == ["final.csv"]

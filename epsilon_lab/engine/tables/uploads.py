@@ -101,7 +101,10 @@ def upload_of(content: bytes) -> Upload:
 def store_upload(lab: "Lab", name: str, content: bytes) -> Upload:
     upload = upload_of(content)
     # The receipt comes first, so that no file is ever stored without being listed.
-    if lab.store.get(entry := UploadReceipt(digest=upload.digest)) is None:
+    if receipt := lab.store.get(entry := UploadReceipt(digest=upload.digest)):
+        if receipt.name != name:
+            lab.put(entry, receipt.replace(name=name))
+    else:
         imported = lab.get(entry)
         lab.put(entry, Receipt(name=name, stored_at=time.time(), datasets=imported.datasets if imported else ()))
     if not lab.store.has_whole(upload.key):

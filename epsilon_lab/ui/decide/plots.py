@@ -22,12 +22,13 @@ def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | No
     """Accuracy above and leakage below, on one epsilon axis."""
     trials = sorted(trials, key=lambda trial: trial.epsilon)
     plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=470)
+    bottom = max(min(search.limits.min_utility - 0.2, *(trial.least_kept for trial in trials), 1), 0)
     upper = {
         "domain": [0.5, 1],
         "title": {"text": f"{FIGURE_TITLES[search.limits.on]}, %", "standoff": 8},
         "fixedrange": True,
     }
-    plot.update_layout(yaxis_domain=[0, 0.43], yaxis2={**upper, "anchor": "x", "range": [-3, 108]})
+    plot.update_layout(yaxis_domain=[0, 0.43], yaxis2={**upper, "anchor": "x", "range": [100 * bottom - 3, 104]})
     plot.update_layout(margin_l=60, yaxis_title_standoff=16).update_xaxes(
         tickvals=[epsilon_position(each) for each in _TICKS],
         ticktext=[f"{each:g}" for each in _TICKS],
@@ -39,9 +40,10 @@ def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | No
     others = [trial for trial in trials if trial not in own and trial not in fresh]
     _kept(plot, search, own, "Tried", 0, mode="lines+markers", marker={"color": figures.UTILITY, "size": 7})
     _kept(plot, search, others, "Other settings", -_ASIDE, marker={"color": figures.NEUTRAL, "symbol": "circle-open"})
-    _kept(
-        plot, search, fresh, "Fresh runs", _ASIDE, marker={"color": figures.UTILITY, "symbol": "square-open", "size": 8}
-    )
+    # Eight runs at one epsilon would pile up, and the worst is the one that counts.
+    worst = {trial.epsilon: trial for trial in sorted(fresh, key=lambda trial: -trial.least_kept)}
+    square = {"color": figures.UTILITY, "symbol": "square-open", "size": 8}
+    _kept(plot, search, list(worst.values()), "Worst fresh run", _ASIDE, marker=square)
     _leakage(plot, search, own, [trial for trial in trials if trial.advantage])
     _limit(plot, "y2", search.limits.min_utility, "Your limit: at least")
     _limit(plot, "y", search.limits.max_advantage, "Your limit: at most")
