@@ -76,6 +76,8 @@ def sha256_of(content: bytes) -> str:
 
 
 def parse_model(content: bytes, name: str) -> ModelFile:
+    if b"epsilon-lab-pooled-model" in content[:200]:
+        raise InputError(f"“{name}” is a pooled model. Score with it on the Pooling page, or by epsilon-lab predict.")
     if len(content) > MOST_MEGABYTES * 10**6 or b"epsilon-lab-model" not in content[:200].replace(b"\0", b""):
         raise InputError(f"“{name}” is not a model of Epsilon Lab's. Give the JSON file that training wrote.")
     return parse_json(ModelFile, content, name)
