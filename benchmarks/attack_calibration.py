@@ -15,18 +15,17 @@ import numpy as np
 
 from epsilon_lab.engine.attacks.combined import rehearse
 from epsilon_lab.engine.attacks.evidence import Evidence
-from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
-from epsilon_lab.engine.attacks.leakage import assess, attack_outputs
+from epsilon_lab.engine.attacks.leakage import assess
 from epsilon_lab.engine.attacks.limits import judge
 from epsilon_lab.engine.attacks.reference import lira_scores, rmia_scores
-from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import Leakage, Scores
 from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.measures.logits import log_odds
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.model_outputs import World
+from support.model_outputs import World, attack_outputs
 
+ATTACKS = ("kmeans", "shokri", "loss", "lira", "rmia", "combined")  # own_model_calibration.py has the other two.
 ROWS, PLANTED_CLASS = 20_000, 1
 TARGETS_PER_WORLD = 100  # They share one set of shadows, so attack models are trained once for all of them.
 
@@ -47,11 +46,9 @@ def run(trials: int, shadow_count: int, seed: int, **world_options: object) -> l
             evidence = evidence._replace(target=evidence.target._replace(odds=log_odds(target.logits, target.labels)))
             scores = {"shokri": own, "lira": lira_scores(evidence), "rmia": rmia_scores(evidence)}
             scores["combined"] = combined(evidence.target)
-            scores["label_only"] = label_only_scores(firmness(target, None), evidence.target)
-            attacks = [name for name, attack in ATTACKS.items() if name in scores or attack.reads_outputs_alone]
             scores = {name: Scores(target=each) for name, each in scores.items()}
             found.append(
-                assess(target, world.names, attacks, scores, extent="full", within_classes=world.unequal_mixes)
+                assess(target, world.names, ATTACKS, scores, extent="full", within_classes=world.unequal_mixes)
             )
     return found
 

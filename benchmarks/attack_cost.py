@@ -18,7 +18,6 @@ from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
 from epsilon_lab.engine.attacks.leakage import assess
 from epsilon_lab.engine.attacks.reference import lira_scores, rmia_scores
-from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import Scores
 from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
@@ -61,7 +60,7 @@ def main() -> None:
     )
     case = Evidence.gather(target, shadows()).target
     scores["label_only"] = timed("label_only", lambda: label_only_scores(firmness(target, None), case))
-    attacks = [name for name, attack in ATTACKS.items() if name in scores or attack.reads_outputs_alone]
+    attacks = ["kmeans", "loss", *scores]
     stored = {name: Scores(target=values) for name, values in scores.items()}
     timed("Intervals and tests", lambda: assess(target, world.names, attacks, stored, extent="full"))
 

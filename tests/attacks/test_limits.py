@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from epsilon_lab.engine.attacks.leakage import assess, attack_outputs
+from epsilon_lab.engine.attacks.leakage import assess
 from epsilon_lab.engine.attacks.limits import judge
 from epsilon_lab.engine.attacks.results import Scores
 from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
-from support.model_outputs import World, from_odds
+from support.model_outputs import World, attack_outputs, from_odds
 
 
 def shift_for(advantage):

@@ -121,9 +121,15 @@ def test_saturated_probabilities_are_read_from_the_margins():
 
 
 def test_a_model_that_returns_decisions_gets_the_attacks_that_need_no_more():
-    for found in (audit(lambda X, y: clone(TREE).fit(X, y).predict), audit(KNeighborsClassifier(1), labels_only=True)):
+    deciding, served = (
+        audit(lambda X, y: clone(TREE).fit(X, y).predict),
+        audit(KNeighborsClassifier(1), labels_only=True),
+    )
+    for found, kinds in ((deciding, ["current"]), (served, ["current", "regularised"])):
         assert list(found.to_dict()["attacks"]) == ["loss", "label_only"] and found.leak_detected
-        assert [each["kind"] for each in found.remedies(epsilons=[]).to_dict()["remedies"]][-1] != "labels"
+        compared = found.remedies(epsilons=[]).to_dict()
+        assert [each["kind"] for each in compared["remedies"]] == kinds
+        assert any("No stricter version" in note for note in compared["notes"]) == (len(kinds) == 1)
 
 
 def test_a_true_claim_is_not_refuted():

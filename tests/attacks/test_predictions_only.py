@@ -5,12 +5,11 @@ import pytest
 from scipy.special import log_softmax
 
 from epsilon_lab.engine.attacks.kmeans import kmeans_views
-from epsilon_lab.engine.attacks.leakage import attack_outputs
 from epsilon_lab.engine.attacks.sentences import leakage_sentence
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.training.outputs import Outputs
-from support.model_outputs import World, from_odds
+from support.model_outputs import World, attack_outputs, from_odds
 
 
 def pick(outputs, rows):

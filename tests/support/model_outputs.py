@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.training.outputs import Outputs
 
 
@@ -63,6 +64,11 @@ class World:
     def paired_shadows(self, count):
         halves = [self.half() for _ in range(count // 2)]
         return [self.model(side) for half in halves for side in (half, ~half)]
+
+
+def attack_outputs(target, classes, groupings=()):
+    """As an audit of predictions alone does."""
+    return Models(target, classes, groupings=groupings, split_by_user=True).attack()
 
 
 def from_odds(odds, member, people=None, labels=None):

@@ -42,7 +42,3 @@ class Attack(NamedTuple):
     @property
     def too_few_shadows(self) -> str:
         return f"It needs at least {counted(self.fewest_shadows, 'shadow model')}."
-
-    @property
-    def reads_outputs_alone(self) -> bool:
-        return not (self.own_tasks or self.from_evidence)

@@ -78,7 +78,7 @@ class Models(NamedTuple):
         if self.labels_only and attack.needs_scores:
             return "It needs scores, and the model returns only its decision."
         if name == "attribute":
-            asking = "It must try other values on the model, which takes the Python API."
+            asking = "It tries other values in a table's rows, so it needs the model itself and that table."
             return asking if self.questions is None else "" if self.sensitive else NOTHING_SENSITIVE
         if self.shadow_count < attack.fewest_shadows:
             return attack.too_few_shadows

@@ -41,12 +41,6 @@ class _Tried(NamedTuple):
     curve: Curve | None
 
 
-def attack_outputs(target: Outputs, classes: Sequence[str], groupings: Sequence[Grouping] = ()) -> Leakage:
-    """The attacks that need nothing but a model's predictions. The split was not ours, so it may not be random."""
-    attacks = [name for name, attack in ATTACKS.items() if attack.reads_outputs_alone]
-    return assess(target, classes, attacks, extent="predictions", within_classes=True, groupings=groupings)
-
-
 def attack_with_shadows(target: Outputs, shadows: Sequence[Outputs], classes: Sequence[str]) -> Leakage:
     """Shokri's attack alone, learnt from shadows that may have been trained on any data with the same classes."""
     [scores] = shokri_scores(shadows, [target], shadow_count=len(shadows), published=False)

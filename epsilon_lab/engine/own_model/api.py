@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.own_model.report import AuditReport
 
 File = str | PathLike[str]
+_NOT_REGULARISED = "No stricter version of this model was tried. Pass one to remedies() as regularised."
 
 
 class AuditResult:
@@ -82,7 +83,11 @@ class AuditResult:
                 change = "Table model, trained with DP"
                 found.append(try_remedy("dp", change, models, current, epsilon=epsilon, ceiling=ceiling))
             bar.update()
-        self._found, self._limit = self._found.replace(remedies=tuple(found)), limit
+        notes = (
+            *(each for each in self._found.notes if each != _NOT_REGULARISED),
+            *[_NOT_REGULARISED] * (not stricter),
+        )
+        self._found, self._limit = self._found.replace(remedies=tuple(found), notes=notes), limit
         return self
 
     def report(
@@ -173,7 +178,9 @@ def audit(
     labels_only: attack it as if it gave out just its decision.
     claimed_epsilon: a guarantee per person that the measurements are held against.
     """
-    if not (learners.is_estimator(estimator) or callable(estimator)) or isinstance(estimator, type):
+    # A class, or a network of Keras or PyTorch, can be called too.
+    is_function = callable(estimator) and not any(hasattr(estimator, name) for name in ("fit", "forward"))
+    if not (learners.is_estimator(estimator) or is_function):
         raise InputError(
             "The estimator should be a scikit-learn estimator such as LogisticRegression(), or a function fit(X, y)."
         )

@@ -83,7 +83,15 @@ def _hand_out(lab: Lab) -> None:
         help = "A column that is 1 or yes for the rows that your existing model was trained on."
         member = st.selectbox("Training rows are marked in", [_NEW_MODEL, *_flags(lab, table)], help=help, width=320)
     task = HandOutSplits(table=table, member=None if member == _NEW_MODEL else member)
-    follow(lab, [task], "Splitting the rows", key="splits", button="Make the splits", priority=Priority.QUICK)
+    follow(
+        lab,
+        [task],
+        "Splitting the rows",
+        key="splits",
+        button="Make the splits",
+        start="on click",
+        priority=Priority.QUICK,
+    )
     if found := lab.get(task):
         st.caption(plain(" ".join(found.notes)))
         st.markdown("\n".join(f"1. {plain(step)}" for step in splits_steps(DEFAULT_SHADOWS, bool(task.member))))
