@@ -122,8 +122,8 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = (), deciding: bool 
         )
 
 
-def sensitive_control(columns: Sequence[str]) -> None:
-    group_choice("sensitive", "Sensitive columns", columns, _SENSITIVE)
+def sensitive_control(columns: Sequence[str]) -> tuple[str, ...]:
+    return group_choice("sensitive", "Sensitive columns", columns, _SENSITIVE)
 
 
 def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = False) -> Settings:

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import norm
 
 from epsilon_lab.engine.attacks.asking_tasks import InferAttributes, target_and_questions
-from epsilon_lab.engine.attacks.attribute import infer
+from epsilon_lab.engine.attacks.attribute import ask_about, infer
 from epsilon_lab.engine.attacks.details import with_sensitive
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
@@ -71,7 +71,8 @@ def memorising(rows, share, people=None):
         return np.column_stack([odds, np.zeros(len(row))])
 
     target = from_odds(np.zeros(rows), member, people)
-    return target, Inferences(columns=tuple(infer("b", target, Questions(cells, np.ones(2, bool), {"b": [1]}, ask))))
+    secret = ask_about("b", target, Questions(cells, np.ones(2, bool), {"b": [1]}, ask))
+    return target, Inferences(columns=tuple(infer(secret, target)))
 
 
 def attribute(target, inferences):

@@ -50,6 +50,30 @@ def test_decisions_can_come_back_in_place_of_scores(splits):
     assert (found.labels_only, list(found.leakage.attacks)) == (True, ["loss", "label_only"])
 
 
+def test_sensitive_values_are_tried_by_the_user_and_inferred_here():
+    answers, table = Answers(label="ill", person="patient"), pd.read_csv(io.StringIO(visits()))
+    content, notes = write_splits(read_table(visits().encode()), answers, None, 2, 0, ["ward", "dose"])
+    splits = pd.read_csv(io.BytesIO(content))
+    assert (
+        splits.filter(like="if_ward").iloc[-1].sort_values().tolist() == ["a", "b", "c"]
+        and "“if_dose_3” and 2 more" in notes[-1]
+    )
+    returned = predictions_for(splits)
+    target = returned[returned.model == "target"]
+    # Any other ward takes away what the model learnt of a member.
+    lost = 4 * splits.target * np.where(splits.label == "'+ve", 1, -1)
+    tries = [
+        target.assign(model=name, **{"logit_+ve": target["logit_+ve"] - lost * (table.ward != values)})
+        for name, values in splits.filter(like="if_ward").items()
+    ]
+    [(column, found)] = audit(pd.concat([returned, *tries]), splits).leakage.attributes.items()
+    assert (column, found.values, found.exposed) == ("ward", 3, True) and found.members.low > found.without_model.high
+    with pytest.raises(InputError, match="“if_ward_3” has no prediction"):
+        audit(pd.concat([returned, *tries[:2]]), splits)
+    with pytest.raises(InputError, match="answers about “ward” differ from the target's"):
+        audit(pd.concat([returned, *(each.assign(**{"logit_+ve": 0.1}) for each in tries)]), splits)
+
+
 def swapped(frame):
     return frame.assign(model=frame.model.replace({"shadow_1": "shadow_3", "shadow_3": "shadow_1"}))
 
@@ -101,4 +125,7 @@ def test_from_the_table_to_the_report_by_commands(command, tmp_path):
     found, report = json.loads(done.stdout), json.loads((tmp_path / "r.json").read_text())
     assert (done.returncode, found["people"], found["shadows"], report["judged"]["status"]) == (3, 400, 4, "over")
     assert [each["kind"] for each in found["remedies"]] == ["current", "rounded", "labels"]
+    small = ("--model", "forest", "--trees", 2, "--shadows", 2, "--epsilons", 1, "--sensitive", "ward")
+    compared = command.json("remedies", table, "--label", "ill", *small)
+    assert [each["basis"] for each in compared["remedies"]] == ["observed"] * 4 + ["proven"]
     assert report["audit"]["leakage"]["headline"] == found["headline"]

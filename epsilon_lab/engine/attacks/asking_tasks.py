@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from epsilon_lab.engine.attacks.attack import Attack
-from epsilon_lab.engine.attacks.attribute import MOST_VALUES, infer
+from epsilon_lab.engine.attacks.attribute import MOST_VALUES, ask_about, infer
 from epsilon_lab.engine.attacks.choice import threshold_levels
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.label_only import NEIGHBOURS, firmness, label_only_scores
@@ -51,8 +51,8 @@ class InferAttributes(SensitiveTask[Inferences]):
         target, questions = target_and_questions(results, self.experiment)
         if questions is None:
             raise LabError("An earlier Epsilon Lab kept this model's scores alone. Train one with another --replicate.")
-        columns = sensitive_inputs(self.experiment)
-        return Inferences(columns=tuple(each for name in columns for each in infer(name, target, questions)))
+        secrets = (ask_about(name, target, questions) for name in sensitive_inputs(self.experiment))
+        return Inferences(columns=tuple(each for secret in secrets for each in infer(secret, target)))
 
     def seconds(self) -> float:
         return len(sensitive_inputs(self.experiment)) * (1 + reading_seconds(self.experiment, 10 * MOST_VALUES))

@@ -4,7 +4,7 @@ The attacker learns from other people's rows which values are likely. That needs
 the row, and favour those with which the model is surest of the row's label. Nothing here reads who is a member.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,34 +21,51 @@ from epsilon_lab.engine.training.outputs import Outputs
 MOST_VALUES, BANDS, _TRIED_PER_BAND = 20, 5, 4
 # How far the model's answers may outweigh what is likely anyway. The choice among these is made on other rows.
 _TRUST = np.array([0, 0.25, 0.5, 1, 2, 4, 8, 32])
+_LEAST_LOG_CHANCE = -30.0
 _FOLDS, _MOST_ROWS_TO_LEARN_FROM, _ROUNDS = 3, 30_000, 25
 _BOOSTING = {"objective": "multi:softprob", "max_depth": 4, "eta": 0.25, "min_child_weight": 5, "max_bin": 64}
 
 
-class _Secret(NamedTuple):
-    codes: Codes  # Per row, from 0.
-    donors: Codes  # Rows whose cells are tried, at least one for each code.
+class Secret(NamedTuple):
+    """One hidden column of the rows under attack."""
+
+    column: str
+    codes: Codes  # Each row's value, from 0.
     banded: bool
+    likely: Floats  # [rows, values]: the logarithm of each value's chance, with no model.
+    answers: Iterable[tuple[int, Floats]] = ()  # For each try, its value and the model's logits with that in every row.
 
 
-def infer(column: str, target: Outputs, questions: Questions) -> Iterator[Inference]:
+def hide(
+    column: str, cells: Floats, is_category: Flags, places: list[int], labels: Codes, people: Codes | None
+) -> tuple[Secret, Codes]:
+    """The secret without answers, and the rows whose cells are to be tried: at least one for each value."""
+    codes, donors, banded = _values(cells[:, places], is_number=not is_category[places[0]])
+    likely = _without_model(np.delete(cells, places, axis=1), np.delete(is_category, places), labels, people, codes)
+    return Secret(column, codes, banded, likely), donors
+
+
+def ask_about(column: str, target: Outputs, questions: Questions) -> Secret:
+    places, rows = questions.places[column], len(target.labels)
+    secret, donors = hide(column, questions.cells, questions.is_category, places, target.labels, target.people)
+    hidden = np.isin(np.arange(len(questions.is_category)), places)
+    tries = ((secret.codes[donor], questions.with_cells_of(np.full(rows, donor), hidden)) for donor in donors)
+    return secret._replace(answers=tries)
+
+
+def infer(secret: Secret, target: Outputs) -> Iterator[Inference]:
     """Row by row and, where all of a person's rows hide the same value, from those together."""
-    hidden = np.zeros(questions.cells.shape[1], bool)
-    hidden[questions.places[column]] = True
-    secret = _secret(questions.cells[:, hidden], is_number=not questions.is_category[hidden][0])
-    rows, values = len(secret.codes), int(secret.codes.max()) + 1
-    likely = _without_model(questions.cells[:, ~hidden], questions.is_category[~hidden], target, secret.codes)
-    surest = np.full((rows, values), -np.inf)
-    for done, donor in enumerate(secret.donors):
-        report_progress(done / len(secret.donors))
-        answers = -loss(log_odds(questions.with_cells_of(np.full(rows, donor), hidden), target.labels))
-        np.maximum(surest[:, secret.codes[donor]], answers.clip(-30), out=surest[:, secret.codes[donor]])
+    likely, (rows, values) = secret.likely, secret.likely.shape
+    surest = np.full((rows, values), _LEAST_LOG_CHANCE)
+    for code, logits in secret.answers:
+        report_progress(0)
+        np.maximum(surest[:, code], -loss(log_odds(logits, target.labels)), out=surest[:, code])
 
     def inference(unit: Unit, likely: Floats, surest: Floats) -> Inference:
         lead = surest - surest.mean(axis=1, keepdims=True)
         lead /= max(lead.std(), 1e-6)
         recovered = np.stack([(likely + trust * lead).argmax(axis=1) == secret.codes for trust in _TRUST])
-        return Inference(column=column, values=values, banded=secret.banded, unit=unit, recovered=recovered)
+        return Inference(column=secret.column, values=values, banded=secret.banded, unit=unit, recovered=recovered)
 
     yield inference("row", likely, surest)
     everyone = Sample(rows, target.people)
@@ -60,31 +77,31 @@ def infer(column: str, target: Outputs, questions: Questions) -> Iterator[Infere
         yield inference("person", *(np.array(part).T[everyone.person] for part in means))
 
 
-def _secret(cells: Floats, is_number: bool) -> _Secret:
+def _values(cells: Floats, is_number: bool) -> tuple[Codes, Codes, bool]:
     """A number with many values is cut into bands of equal size. Of many categories, the rarer ones count as one."""
     _, first, codes, counts = np.unique(
         np.nan_to_num(cells, nan=np.inf), axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     if len(first) <= MOST_VALUES:
-        return _Secret(codes, first, banded=False)
+        return codes, first, False
     if not is_number:
         commonest = np.argsort(-counts, kind="stable")
-        return _Secret(np.argsort(commonest).clip(max=MOST_VALUES - 1)[codes], first[commonest[:MOST_VALUES]], False)
+        return np.argsort(commonest).clip(max=MOST_VALUES - 1)[codes], first[commonest[:MOST_VALUES]], False
     known = ~np.isnan(cells[:, 0])
     slices = np.where(known, ranks(codes, known) * BANDS * _TRIED_PER_BAND, -1).astype(np.intp)
     bands = np.unique(slices // _TRIED_PER_BAND, return_inverse=True)[1]
-    return _Secret(bands, np.unique(slices, return_index=True)[1], banded=True)
+    return bands, np.unique(slices, return_index=True)[1], True
 
 
-def _without_model(cells: Floats, is_category: Flags, target: Outputs, codes: Codes) -> Floats:
-    """[rows, values]: the logarithm of each value's chance, by trees that never saw that person."""
+def _without_model(cells: Floats, is_category: Flags, labels: Codes, people: Codes | None, codes: Codes) -> Floats:
+    """By trees that never saw that person."""
     import xgboost
 
     random, values = np.random.default_rng(0), max(int(codes.max()) + 1, 2)
     # Ranks number the categories, and keep apart the numbers that XGBoost's 32 bits would merge.
-    known = np.column_stack([np.unique(each, return_inverse=True)[1] for each in (*cells.T, target.labels)])
+    known = np.column_stack([np.unique(each, return_inverse=True)[1] for each in (*cells.T, labels)])
     kinds = ["c" if flag else "q" for flag in (*is_category, True)]
-    person = np.arange(len(codes)) if target.people is None else np.unique(target.people, return_inverse=True)[1]
+    person = np.arange(len(codes)) if people is None else np.unique(people, return_inverse=True)[1]
     folds, likely = random.permutation(person.max() + 1)[person] % _FOLDS, np.zeros((len(codes), values))
     for fold in range(_FOLDS):
         report_progress(0)

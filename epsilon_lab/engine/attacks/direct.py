@@ -7,7 +7,7 @@ import numpy as np
 
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.attacks.asking_tasks import NOTHING_SENSITIVE
-from epsilon_lab.engine.attacks.attribute import infer
+from epsilon_lab.engine.attacks.attribute import Secret, ask_about, infer
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
 from epsilon_lab.engine.attacks.leakage import assess
@@ -34,6 +34,7 @@ class Models(NamedTuple):
     groupings: Sequence[Grouping] = ()
     split_by_user: bool = False  # It may not be random, so the sides are compared within classes.
     labels_only: bool = False
+    answered: Sequence[Secret] = ()  # In place of `questions`, where the user has asked the target.
 
     def serving(self, form: Serving) -> "Models":
         """The same model, giving out less. The attacker owns the shadows, and rounds them only to be like it."""
@@ -43,6 +44,10 @@ class Models(NamedTuple):
             shadows=shadows if form == "labels" else (_served(each, form) for each in shadows),
             questions=asked and asked._replace(ask=lambda sources: _reduced(asked.ask(sources), form)),
             labels_only=form == "labels",
+            answered=[
+                each._replace(answers=[(code, _reduced(logits, form)) for code, logits in each.answers])
+                for each in self.answered
+            ],
         )
 
     def attack(self) -> Leakage:
@@ -57,8 +62,9 @@ class Models(NamedTuple):
             scores |= {
                 name: Scores(target=score(evidence)) for name in attacks if (score := ATTACKS[name].from_evidence)
             }
-        if self.questions and self.sensitive:
-            inferred = (each for name in self.sensitive for each in infer(name, self.target, self.questions))
+        if "attribute" in attacks:
+            asked = (ask_about(name, self.target, self.questions) for name in self.sensitive if self.questions)
+            inferred = (each for secret in (*self.answered, *asked) for each in infer(secret, self.target))
             scores["attribute"] = Inferences(columns=tuple(inferred))
         extent: Extent = "full" if count >= FEWEST_SHADOWS else "partial" if count else "predictions"
         return assess(
@@ -77,9 +83,8 @@ class Models(NamedTuple):
         attack = ATTACKS[name]
         if self.labels_only and attack.needs_scores:
             return "It needs scores, and the model returns only its decision."
-        if name == "attribute":
-            asking = "It tries other values in a table's rows, so it needs the model itself and that table."
-            return asking if self.questions is None else "" if self.sensitive else NOTHING_SENSITIVE
+        if name == "attribute" and not (self.answered or (self.questions and self.sensitive)):
+            return NOTHING_SENSITIVE if self.questions else "The model was not asked about other values of any column."
         if self.shadow_count < attack.fewest_shadows:
             return attack.too_few_shadows
         return "It is slow, and the combined attack is stronger." if name == "shokri" else ""

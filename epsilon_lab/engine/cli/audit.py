@@ -36,6 +36,7 @@ def shadows(
     member: Annotated[
         str | None, Option(metavar="COL", help="Marks the rows that your existing model was trained on.")
     ] = None,
+    sensitive: Annotated[list[str] | None, Option(metavar="COL", help="Test its values too. Repeatable.")] = None,
     seed: Annotated[int, Option(min=0, help="Fixes the splits.")] = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -49,13 +50,13 @@ def shadows(
     with open_lab() as lab:
         if not isinstance(source := rows.source(lab), ImportTable):
             raise InputError("Splits are made for a table of your own. Name its file.")
-        task = HandOutSplits(table=source, member=member, shadows=count, seed=seed)
+        task = HandOutSplits(table=source, member=member, shadows=count, seed=seed, sensitive=tuple(sensitive or ()))
         found = compute(lab, task, "Splitting the rows", quick=True)
     save(out, found.data.tobytes())
     steps = [f"{number}. {step}" for number, step in enumerate(splits_steps(count, bool(member)), 1)]
     then = f"Then run: epsilon-lab audit PREDICTIONS --splits {out}"
     fields = {"file": str(out), "shadows": count, "notes": found.notes, "template": RETURNED_TEMPLATE}
-    emit(as_json, fields, [f"Wrote {out}.", *found.notes, "", *steps, "", RETURNED_TEMPLATE, then])
+    emit(as_json, fields, [f"Wrote {out}.", "", *steps, *found.notes, "", RETURNED_TEMPLATE, then])
 
 
 @commands.command()

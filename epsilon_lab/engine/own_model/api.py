@@ -100,9 +100,8 @@ class AuditResult:
         reviewer: str = "",
     ) -> None:
         """Write a report to sign: as JSON if the name ends in .json, and otherwise as one HTML file."""
-        self._report(max_advantage, purpose=purpose, recipients=recipients, reviewer=reviewer).write(
-            Path(path).expanduser()
-        )
+        made = self._report(max_advantage, purpose=purpose, recipients=recipients, reviewer=reviewer)
+        made.write(Path(path).expanduser())
 
     def save(self, path: File | None = None) -> str:
         """Keep it for the Audit page: in the store, or as a file to upload there. Returns where to find it.

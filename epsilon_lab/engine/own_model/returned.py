@@ -1,41 +1,62 @@
 """The predictions of a model and its shadows, as they come back in one file, checked against the splits."""
 
+from itertools import chain
+
 import numpy as np
 
-from epsilon_lab.engine.arrays import Codes, Flags
+from epsilon_lab.engine.arrays import Codes, Flags, Floats
+from epsilon_lab.engine.attacks.attribute import Secret
 from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.measures.sample import among
 from epsilon_lab.engine.own_model.misfits import refuse_copies, refuse_other_training_rows, refuse_swapped_scores
 from epsilon_lab.engine.own_model.predictions import membership, read_answers, refuse_rows
 from epsilon_lab.engine.own_model.splits_file import ReadSplits
+from epsilon_lab.engine.own_model.what_ifs import question_name
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.table import Table
 from epsilon_lab.engine.training.outputs import Outputs
 
+_LEAST_AGREEING = 0.25  # Rare categories that count as one are tried as the commonest of them.
 _FROM_ONE = "Rows are numbered as in the splits: from 1, without the header."
 
 
 def read_returned(table: Table, given: ReadSplits) -> Models:
-    splits, attacked = given.splits, given.splits.attacked
-    model, row = _model_numbers(table.column("model"), splits.names), _row_positions(table.column("row"), given.numbers)
-    line = np.full(splits.trains_on.shape, -1)
+    splits, attacked, models = given.splits, given.splits.attacked, len(given.splits.trains_on)
+    tries = [[question_name(each.column, code) for code in range(each.likely.shape[1])] for each in given.secrets]
+    names = [*splits.names, *chain(*tries)]
+    model, row = (
+        _model_numbers(table.column("model"), names, models),
+        _row_positions(table.column("row"), given.numbers),
+    )
+    line = np.full((len(names), len(given.numbers)), -1)
     line[model, row] = np.arange(len(table))
     refuse_rows(line[model, row] != np.arange(len(table)), "the same model and row come again further down")
-    for name, lines in zip(splits.names, line[:, attacked], strict=True):
-        if (lacking := given.numbers[attacked[lines < 0]]).size:
+    lines = dict(zip(names, line[:, attacked], strict=True))
+    # A sensitive column may go untested, but not half tested.
+    tested = [
+        (each, own)
+        for each, own in zip(given.secrets, tries, strict=True)
+        if any(lines[name].max() >= 0 for name in own)
+    ]
+    for name in chain(splits.names, *(own for _, own in tested)):
+        if (lacking := given.numbers[attacked[lines[name] < 0]]).size:
             raise InputError(
                 f"“{name}” has no prediction for {len(lacking):,} of the rows, first row {lacking[0]:,}. Every model "
                 f"must score its held-out rows as well as its training rows. {_FROM_ONE}"
             )
     label = Column("label", given.label.raw.take(row), given.label.options)
-    _refuse_disagreement(table, label, splits.trains_on[model, row])
+    _refuse_disagreement(table, label, splits.trains_on[np.where(model < models, model, 0), row])
     answers, people = read_answers(table, label), among(given.people, attacked)
     target, *shadows = (
         Outputs(rows=attacked, labels=answers.labels[at], member=member, logits=answers.logits[at], people=people)
-        for at, member in zip(line[:, attacked], splits.trains_on[:, attacked], strict=True)
+        for at, member in zip(line[:models, attacked], splits.trains_on[:, attacked], strict=True)
     )
+    answered = [
+        _with_answers(each, np.array([answers.logits[lines[name]] for name in own]), target) for each, own in tested
+    ]
     refuse_swapped_scores(target, answers.classes, answers.columns)
     named = dict(zip(splits.names, (target, *shadows), strict=True))
     refuse_copies(named)
@@ -48,14 +69,29 @@ def read_returned(table: Table, given: ReadSplits) -> Models:
         groupings=given.groupings,
         split_by_user=True,
         labels_only=answers.labels_only,
+        answered=answered,
     )
 
 
-def _model_numbers(column: Column, names: list[str]) -> Codes:
-    known = {cells.key(spelling): number for number, name in enumerate(names) for spelling in (name, str(number))}
+def _with_answers(secret: Secret, logits: Floats, target: Outputs) -> Secret:
+    """With a row's own value tried, the target gives its usual answer. A range is tried at just one of its values."""
+    own = probabilities(logits[secret.codes, np.arange(len(secret.codes))])
+    if (
+        not secret.banded
+        and np.isclose(own, probabilities(target.logits), atol=1e-3).all(axis=1).mean() < _LEAST_AGREEING
+    ):
+        raise InputError(
+            f"The answers about “{secret.column}” differ from the target's even where a row keeps its own value. Put "
+            "these questions to the target itself, without training it again."
+        )
+    return secret._replace(answers=list(enumerate(logits)))
+
+
+def _model_numbers(column: Column, names: list[str], models: int) -> Codes:
+    known = {cells.key(name): number for number, name in enumerate(names)} | {str(each): each for each in range(models)}
     found = column.groups_as("category", cells.MISSING)
     numbers = np.array([*(known.get(cells.key(name), -1) for name in found.names), -1])[found.codes]
-    remedy = f"Write {names[0]}, or one of {names[1]} to {names[-1]}."
+    remedy = f"Write {names[0]}, or one of {names[1]} to {names[models - 1]}."
     refuse_rows(numbers < 0, "“model” names no column of the splits", remedy)
     return numbers
 

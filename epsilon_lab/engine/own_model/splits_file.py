@@ -1,17 +1,22 @@
 """The splits as a CSV file, for models that are trained in any language: writing it, and reading it back."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes
+from epsilon_lab.engine.attacks.attribute import Secret
 from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.own_model.predictions import membership, refuse_rows
 from epsilon_lab.engine.own_model.splits import TARGET, Splits, deal
+from epsilon_lab.engine.own_model.what_ifs import question_columns, read_secrets
+from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.spreadsheet import as_cell
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.answers import Answers
@@ -31,10 +36,11 @@ class ReadSplits(NamedTuple):
     label: Column
     people: Codes | None
     groupings: tuple[Grouping, ...]
+    secrets: tuple[Secret, ...]
 
 
 def write_splits(
-    table: Table, answers: Answers, member: str | None, shadows: int, seed: int
+    table: Table, answers: Answers, member: str | None, shadows: int, seed: int, sensitive: Sequence[str] = ()
 ) -> tuple[bytes, list[str]]:
     """The file, with a line for each of the table's rows, and what the user should know of it."""
     description, notes, _ = describe(table, answers)
@@ -50,20 +56,34 @@ def write_splits(
     def texts(names: tuple[str, ...], codes: Codes) -> object:
         return np.array([*map(as_cell, names), ""], object)[codes]
 
-    trains_on = np.zeros((shadows + 1, len(table)), np.int8)
-    trains_on[:, used] = splits.trains_on
+    def on_every_row(values: NDArray[Any]) -> NDArray[Any]:
+        filled = np.zeros(len(table), values.dtype)
+        filled[used] = values
+        return filled
+
     others = [column for column in table.columns if column not in (label, person, trained)]
     columns = {
         "row": table.row_numbers,
-        **dict(zip(splits.names, trains_on, strict=True)),
+        **dict(zip(splits.names, map(on_every_row, splits.trains_on.astype(np.int8)), strict=True)),
         "label": texts(description.class_names, labels),
         **({"person": whose + 1} if person else {}),
         **{
             _GROUP + each.name: texts(each.values, each.codes)
             for each in likely_groupings(others, np.arange(len(table)))
         },
-        _VERSION: 1,
     }
+    inputs = [column for column in map(table.column, description.inputs) if column is not trained]
+    for column in dict.fromkeys(map(table.column, (*description.sensitive, *sensitive))):
+        if column not in inputs:
+            notes.append(f"“{column.name}” is no input, so its values cannot be tried on the model.")
+            continue
+        tried, of_rows = question_columns(column, inputs, used, labels[used], people)
+        columns |= tried | {name: on_every_row(values) for name, values in of_rows.items()}
+        notes.append(
+            f"To test “{column.name}”, let the target score every row again with that column replaced by each of "
+            f"{listed(list(tried), most=3)} from the splits, and write that name as the model."
+        )
+    columns[_VERSION] = 1
     unit = f"People are named by “{person.name}”." if person else "Each row counts as a person."
     return pd.DataFrame(columns).to_csv(index=False).encode(), [f"The label is “{label.name}”. {unit}", *notes]
 
@@ -88,7 +108,9 @@ def read_splits(table: Table) -> ReadSplits:
     refuse_rows(attacked & (label.classes.codes < 0), "“label” is empty", f"{_NOT_OURS}.")
     rows, grouped = splits.attacked, (each for each in table.columns if each.name.lower().startswith(_GROUP))
     groupings = (grouping_of(_as_written(each), rows).replace(name=each.name[len(_GROUP) :]) for each in grouped)
-    return ReadSplits(splits, numbers.astype(np.intp), label, people, tuple(groupings))
+    return ReadSplits(
+        splits, numbers.astype(np.intp), label, people, tuple(groupings), tuple(read_secrets(table, rows))
+    )
 
 
 def _as_written(column: Column) -> Column:

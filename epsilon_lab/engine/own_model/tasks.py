@@ -46,6 +46,7 @@ class HandOutSplits(Task[SplitsFile]):
     member: str | None = None  # The column that marks the rows which an existing model was trained on.
     shadows: int = DEFAULT_SHADOWS
     seed: int = 0
+    sensitive: tuple[str, ...] = ()  # Besides those that the description marks.
 
     local = True
 
@@ -60,7 +61,7 @@ class HandOutSplits(Task[SplitsFile]):
         from epsilon_lab.engine.own_model.splits_file import write_splits
 
         table = self.table.upload.read(results, self.table.options, self.table.types)
-        content, notes = write_splits(table, self.table, self.member, self.shadows, self.seed)
+        content, notes = write_splits(table, self.table, self.member, self.shadows, self.seed, self.sensitive)
         return SplitsFile(data=Content.of(content).data, notes=tuple(notes))
 
 

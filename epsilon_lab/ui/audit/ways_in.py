@@ -12,8 +12,8 @@ from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, TEMPLATE, Audi
 from epsilon_lab.engine.own_model.words import WITHOUT_SHADOWS, splits_steps
 from epsilon_lab.engine.tables.stored import saved_datasets, stored_data
 from epsilon_lab.engine.tables.uploads import Upload
-from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
+from epsilon_lab.ui.controls import sensitive_control
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import go_to, link
 from epsilon_lab.ui.text import plain
@@ -80,9 +80,15 @@ def _hand_out(lab: Lab) -> None:
         return
     with st.container(horizontal=True):
         table = tables[st.selectbox("Your table", tables, width=320)]
+        follow(lab, [Describe(source=table)], "Reading the table", key="splits-table", button="Read the table")
+        card = lab.get(Describe(source=table))
+        described = card and card.description
+        columns = [each for each in (described.columns if described else ()) if each.role != "label"]
         help = "A column that is 1 or yes for the rows that your existing model was trained on."
-        member = st.selectbox("Training rows are marked in", [_NEW_MODEL, *_flags(lab, table)], help=help, width=320)
-    task = HandOutSplits(table=table, member=None if member == _NEW_MODEL else member)
+        flags = [_NEW_MODEL, *(each.name for each in columns if each.type == "boolean")]
+        member = st.selectbox("Training rows are marked in", flags, help=help, width=320)
+        sensitive = sensitive_control([each.name for each in columns if each.role == "input" and each.name != member])
+    task = HandOutSplits(table=table, member=None if member == _NEW_MODEL else member, sensitive=sensitive)
     follow(
         lab,
         [task],
@@ -93,22 +99,15 @@ def _hand_out(lab: Lab) -> None:
         priority=Priority.QUICK,
     )
     if found := lab.get(task):
-        st.caption(plain(" ".join(found.notes)))
         st.markdown("\n".join(f"1. {plain(step)}" for step in splits_steps(DEFAULT_SHADOWS, bool(task.member))))
-        st.markdown("Then upload that file above, and after it the splits.")
+        st.markdown(plain(" ".join(found.notes)))
+        st.markdown("Upload the predictions above, and after them the splits.")
         with st.container(horizontal=True):
             content, icon = found.data.tobytes, ":material/download:"
             st.download_button(
                 "Download the splits", content, "splits.csv", type="primary", icon=icon, on_click="ignore"
             )
             template_button(with_splits=True)
-
-
-def _flags(lab: Lab, table: ImportTable) -> list[str]:
-    card = lab.get(Describe(source=table))
-    described = table.options.description or (card and card.description)
-    columns = described.columns if described else ()
-    return [each.name for each in columns if each.type == "boolean" and each.role != "label"]
 
 
 def opened_audit(lab: Lab, file: OpenFile) -> AuditPredictions:
