@@ -18,17 +18,14 @@ from epsilon_lab.engine.attacks.questions import Questions
 from epsilon_lab.engine.attacks.results import Inferences, Scores
 from epsilon_lab.engine.attacks.sentences import attribute_sentence, bound_lines, leakage_sentence
 from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.privacy.accounting import calibrate
 from epsilon_lab.engine.privacy.gaussian import calibrate_exactly
 from epsilon_lab.engine.privacy.plan import Schedule
 from epsilon_lab.engine.privacy.trade_off import ProvenBounds, TradeOff, least_epsilon
-from epsilon_lab.engine.tables.uploads import Content, upload_of
-from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
+from support.attack_cases import described
 from support.model_outputs import World, from_odds
 
 
@@ -107,7 +104,7 @@ def test_a_persons_rows_are_taken_together():
 @pytest.fixture(scope="module")
 def forest():
     """On a table with every type of column, and labels that can only be learnt by heart."""
-    random, lab = np.random.default_rng(0), InMemory()
+    random = np.random.default_rng(0)
     table = pd.DataFrame(
         {
             "ward": random.choice(list("abc"), 600),
@@ -117,10 +114,7 @@ def forest():
             "ill": random.choice(["ill", "well"], 600),
         }
     )
-    content = table.to_csv(index=False).encode()
-    upload = upload_of(content)
-    lab.by_key[upload.key] = Content.of(content)
-    card = lab.compute(Describe(source=ImportTable(upload=upload, title="Wards", label="ill")))
+    lab, card = described(table, "ill")
     return lab, table, Experiment(data=card, settings=Settings(model="forest", trees=20))
 
 

@@ -1,20 +1,28 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from epsilon_lab.engine.attacks.tasks import FullAttack
-from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.phrases import ceiling_points
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.remedies.stricter import stricter
 from epsilon_lab.engine.remedies.tasks import remedy_tasks
 from epsilon_lab.engine.remedies.words import answer, table_rows
-from epsilon_lab.engine.training.experiment import TrainModel
-from support.made_up_data import experiment_on
+from epsilon_lab.engine.training.experiment import Experiment, TrainModel
+from epsilon_lab.engine.training.settings import Settings
+from support.attack_cases import described
 
 
 @pytest.fixture(scope="module")
 def compared():
-    lab = InMemory()
-    tasks = remedy_tasks(experiment_on(lab, model="forest", trees=10), shadows=2, groups=["kind"], epsilons=[0.5])
+    """Rows of the kind "easy" give their label away. The others' can only be learnt by heart."""
+    random, hard = np.random.default_rng(0), np.arange(600) % 2
+    table = pd.DataFrame(random.normal(size=(600, 3)).round(3), columns=list("abc"))
+    table = table.assign(kind=np.where(hard, "hard", "easy"), ill=np.where(hard, random.random(600) < 0.5, table.a > 0))
+    lab, card = described(table, "ill")
+    tasks = remedy_tasks(
+        Experiment(data=card, settings=Settings(model="forest", trees=20)), shadows=2, groups=["kind"], epsilons=[0.5]
+    )
     return lab, tasks, list(map(lab.compute, tasks))
 
 

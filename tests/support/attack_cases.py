@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from epsilon_lab.engine.attacks.details import with_sensitive
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.own_model.tasks import AuditPredictions
 from epsilon_lab.engine.remedies.tasks import TryRemedy
 from epsilon_lab.engine.tables.uploads import Content, upload_of
+from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Settings
 
@@ -40,6 +42,13 @@ def audit_files(predictions, splits=None, **options):
         each.key: Content.of(text.encode()) for each, text in zip(uploads, (predictions, splits), strict=True) if each
     }
     return lab.compute(AuditPredictions(upload=uploads[0], splits=uploads[1], **options))
+
+
+def described(frame, label):
+    """Results in memory that hold the table, and its card."""
+    lab, content = InMemory(), frame.to_csv(index=False).encode()
+    lab.by_key[upload_of(content).key] = Content.of(content)
+    return lab, lab.compute(Describe(source=ImportTable(upload=upload_of(content), title="Made up", label=label)))
 
 
 def attack_cases(bench, task, plain):
