@@ -119,6 +119,7 @@ _PLAINER = {
     "int_parsing": "it should be a whole number",
     "greater_than_equal": "it should be at least {ge:,}",
     "less_than_equal": "it should be at most {le:,}",
+    "too_long": "there can be at most {max_length:,}",
     "missing": "this field is missing",
     "extra_forbidden": "there is no such field",
     "model_type": "it should be a JSON object",

@@ -57,7 +57,7 @@ _DECIMAL = ("epsilon", "delta", "clip", "l2", "dropout", "min_child_weight", "le
 # A comma or a space parts two layers, unless it marks the thousands of one.
 _LAYER = r"[1-4][,.]\d{3}\b|[^,;\s]+"
 # What suits one data set may not fit the next.
-_TIED_TO_DATA = ("model", "train_size", "batch_size", "microbatches", "hidden", "delta", "sensitive")
+_TIED_TO_DATA = ("train_size", "batch_size", "microbatches", "hidden", "delta", "sensitive")
 
 
 class DataChoice(NamedTuple):
@@ -82,12 +82,17 @@ def data_control(lab: Lab) -> DataChoice:
     labels = {name: choice.title + (" (your data)" if name in own else "") for name, choice in offered.items()}
     # The browser holds the label, which may pass to another table when one is saved or deleted: the list is then new.
     widget = f"data-{zlib.crc32(repr(labels).encode())}"
+
+    def save(new: str) -> None:
+        other_models = ["model"] * (offered[new].images != offered[name].images)
+        choices.choose(**dict.fromkeys([*_TIED_TO_DATA, *other_models]), data=new)
+
     st.selectbox(
         "Data set",
         list(offered),
         format_func=labels.__getitem__,
         help="Public data sets download when first chosen. Add your own on the page “Your data”.",
-        **bound("data", name, offered, widget=widget, clears=_TIED_TO_DATA),
+        **choices.showing(widget, name, save, offered),
     )
     if not own:
         link("Your data", "Upload your own table →")

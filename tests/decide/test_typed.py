@@ -2,6 +2,7 @@ import pytest
 from streamlit.proto.ClientState_pb2 import ClientState
 
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.ui.polls import without_late_polls
 from epsilon_lab.ui.typed import read
 
@@ -40,3 +41,8 @@ def test_a_poll_from_the_page_that_was_left_is_dropped():
     for request in ("a", "a?", "b", "a?", "b?", "a?", "b", "a?"):
         rerun(session, ClientState(page_script_hash=request[0], is_auto_rerun="?" in request))
     assert passed == ["a", "a?", "b", "b?", "b", "a?"]
+
+
+def test_too_many_layers_are_refused_in_plain_words():
+    with pytest.raises(InputError, match="there can be at most 4"):
+        Settings.from_user(hidden=[8] * 5)

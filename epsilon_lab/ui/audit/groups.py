@@ -36,7 +36,7 @@ def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> Breakd
         st.selectbox(
             "Group by",
             [_BY_CLASS, *columns],
-            format_func=lambda name: "The predicted class" if name == _BY_CLASS else name,
+            format_func=lambda name: "The true class" if name == _BY_CLASS else name,
             width=300,
             **choices.bound("group", column or _BY_CLASS, [_BY_CLASS, *columns]),
         )
