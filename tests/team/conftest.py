@@ -3,6 +3,7 @@ import socket
 import pytest
 import streamlit as st
 from streamlit import config
+from streamlit.runtime.scriptrunner import script_runner
 from streamlit.runtime.secrets import Secrets
 
 from epsilon_lab.engine import loopback
@@ -16,6 +17,8 @@ skip_component_scan()
 def configure(tmp_path, monkeypatch):
     """Streamlit's settings in this process. The address is only configured: nothing listens there."""
     as_set = config.get_option
+    # Where other tests have loaded Keras, Streamlit would collect all garbage after each run of a page.
+    monkeypatch.setattr(script_runner, "_clean_problem_modules", lambda: None)
 
     def configure(address="127.0.0.1", secrets=None, base=""):
         (path := tmp_path / "secrets.toml").unlink(missing_ok=True)

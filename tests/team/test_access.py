@@ -10,10 +10,8 @@ from streamlit.testing.v1 import AppTest
 from epsilon_lab.ui import access, page
 from epsilon_lab.ui.admission import TOKEN, token_cookie
 from epsilon_lab.ui.gate import Gate
-from epsilon_lab.ui.launch import skip_component_scan
 from support.login import APP, LIST, LOGIN
 
-skip_component_scan()  # It would take most of each visit.
 SCRIPTS = [APP, *sorted((APP.parent / "pages").glob("*.py"))]
 TENANT = "https://provider.invalid/ours/v2.0"
 CLOSED, SIGN_IN, REFUSED, ENTERED = "not open yet", "Sign in to", "may not enter", "entered"

@@ -156,7 +156,7 @@ def test_a_forged_file_cannot_steer_training(here, there, experiment):
     there.put(DIGITS.source, here[DIGITS.source])
     shown = with_imports(there)
     with pytest.raises(InputError, match="other rows than this machine's"):
-        shown.run(TrainModel(experiment=Experiment(data=shown[DIGITS])))
+        shown.run(TrainModel(experiment=experiment.replace(data=shown[DIGITS])))
     assert there.store.keys(TrainModel) == [] and shown[DIGITS] == experiment.data
     assert experiment.calibration in survey([TrainModel(experiment=experiment)], there.store).ready.values()
 
