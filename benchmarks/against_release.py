@@ -37,10 +37,10 @@ def simulate(path: Path, rows: int, numbers: int, codes: tuple[int, ...]) -> Pat
     return path
 
 
-def run(program: Path, *words: object) -> tuple[float, float, dict]:
-    """Seconds, the most gigabytes that it and its workers held together, and its JSON."""
+def run(program: Path, *words: object) -> tuple[float, float, float, dict]:
+    """Seconds, processor seconds and the most gigabytes of it and its workers together, and its JSON."""
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile() as out:
-        started, peak = time.perf_counter(), 0
+        started, used, peak = time.perf_counter(), sum(os.times()[2:4]), 0
         command = [program, *map(str, words), "--label", "y", "--person", "none", "--json"]
         process = psutil.Popen(
             command, env=os.environ | {"EPSILON_LAB_HOME": home}, stdout=out, stderr=subprocess.DEVNULL
@@ -51,16 +51,17 @@ def run(program: Path, *words: object) -> tuple[float, float, dict]:
             time.sleep(0.05)
         seconds = time.perf_counter() - started
         out.seek(0)
-        return seconds, peak / 1e9, json.load(out)
+        return seconds, sum(os.times()[2:4]) - used, peak / 1e9, json.load(out)
 
 
 def compare(name: str, programs: list[Path], rounds: int, *words: object) -> None:
     found = [[run(program, *words) for program in programs] for _ in range(rounds)]
     for program, runs in zip(programs, zip(*found, strict=True), strict=True):
-        seconds, memory, results = zip(*runs, strict=True)
+        seconds, used, memory, results = zip(*runs, strict=True)
         answers = [(each["epsilon"], each.get("outcome")) for each in results]
         whose = "ours" if program == OURS else "other"
-        print(f"{name}, {whose}: {statistics.median(seconds):.1f} s, {max(memory):.2f} GB, {answers}", flush=True)
+        times = f"{statistics.median(seconds):.1f} s, {statistics.median(used):.1f} s of CPU"
+        print(f"{name}, {whose}: {times}, {max(memory):.2f} GB, {answers}", flush=True)
 
 
 def main() -> None:

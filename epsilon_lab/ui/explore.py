@@ -131,6 +131,8 @@ def time_section(lab: Lab, chosen: Findings) -> None:
     measured, own = timed(lab, steps), timed(lab, steps[:1])
     with body:
         is_timed = chosen.experiment.family.trainer == "network"
+        if not (own or chosen.leakage):
+            st.caption("This appears when the model is trained.")
         if own:
             model = "this model" if is_timed else "a neural network on this data"
             st.caption(
