@@ -54,7 +54,7 @@ def test_work_can_be_cancelled_and_resumed(page):
 
 def test_a_bad_setting_is_named_and_can_be_corrected(page):
     page.goto("/?model=linear&train_size=1,000&clip=<b>0</b>")
-    expect(page.get_by_role("alert")).to_contain_text("Clip norm cannot be <b>0</b>")
+    expect(page.get_by_role("alert")).to_contain_text("Clip norm cannot be “<b>0</b>”")
     page.get_by_role("textbox", name="Clip norm").fill("1")
     page.keyboard.press("Enter")
     expect(page.locator(".aside")).to_contain_text("trained on 1,000 of")
