@@ -61,7 +61,7 @@ class LocalExecutor:
         number = min(free, key=lambda number: (number not in warm, number not in alive, number == 0))
         if quick and number not in warm and self._warm_up_ends_sooner(task, busy):
             return None
-        run = self._worker(number).start(store.home, Order.write([task]), kind, job.data_folder)
+        run = self._worker(number, quick=quick).start(store.home, Order.write([task]), kind, job.data_folder)
         run.memory = memory
         if quick:
             self._quick.append(run)
@@ -102,7 +102,10 @@ class LocalExecutor:
             return False
         return len(busy) >= max(self.slots, 2) or (0 in warming and task.cold_seconds >= self._warm_up.cold_seconds)
 
-    def _worker(self, number: int) -> Worker:
+    def _worker(self, number: int, *, quick: bool = False) -> Worker:
+        """A new one keeps its priority for as long as someone is waiting for all that it does."""
         if number not in self._workers or not self._workers[number].alive:
-            self._workers[number] = Worker(self._home / LOG_NAME, self._wake, gives_way=number > 0)
+            self._workers[number] = Worker(self._home / LOG_NAME, self._wake)
+        if number > 0 and not quick:
+            self._workers[number].give_way()
         return self._workers[number]

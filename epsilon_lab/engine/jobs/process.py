@@ -61,7 +61,7 @@ class Run:
 class Worker:
     """On Linux it ends with the thread that created it."""
 
-    def __init__(self, log: Path | None, wake: Callable[[], None], *, gives_way: bool = False) -> None:
+    def __init__(self, log: Path | None, wake: Callable[[], None]) -> None:
         with log.open("ab") if log else nullcontext() as errors:
             # -P keeps the current folder's files from being imported. In its own group, Ctrl-C does not reach it.
             self.process = subprocess.Popen(
@@ -72,10 +72,6 @@ class Worker:
                 env=_environment(),
                 process_group=0,
             )
-        if gives_way:
-            with suppress(psutil.Error):
-                lower = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or psutil.Process().nice() + 15
-                psutil.Process(self.process.pid).nice(lower)
         self.run: Run | None = None
         self.died_at: float | None = None
         self._finished: set[str] = set()
@@ -101,6 +97,12 @@ class Worker:
 
     def is_warm(self, kind: str) -> bool:
         return self.alive and not self._finished.isdisjoint((kind, WARM_UP))
+
+    def give_way(self) -> None:
+        """To other processes, from now on."""
+        with suppress(psutil.Error):
+            lower = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or psutil.Process().nice() + 15
+            psutil.Process(self.process.pid).nice(lower)
 
     def start(self, store: Path, order: str, kind: str, data_folder: str = "") -> Run:
         """A warm-up's result is not saved."""
