@@ -209,6 +209,11 @@ def test_the_work_for_one_client_does_not_grow_with_their_number(churn_csv, monk
     assert all(client.gives for client in found.clients)
 
 
+def test_a_client_that_has_seen_one_class_guesses_alone():
+    rows = rows_by(lambda a, b, c: a, 300, 0)
+    assert auc_of(Learning(Target(rows.take(~rows.labels), THREE)), rows) == 0.5
+
+
 def test_a_silo_with_one_class_releases_but_has_no_auc(churn_csv):
     found = compare(shops(churn_csv({"x": 300, "y": 300, "calm": 200, "tiny": 1})), epsilon=1)
     assert [client.name for client in found.who("undefined")] == ["calm", "tiny"]

@@ -60,6 +60,8 @@ class Learning:
         self._consensus = Consensus(target, gaussian) if gaussian else None
         score, pooled, priors = self._heard(None)
         self._onward = _Onward(target, pooled, priors)
+        if not releases and target.rows.labels.min() == target.rows.labels.max():
+            self._onward.weights[:-1] = 0  # One class teaches nothing, and a ranking by rounding would be luck.
         self._additive = self._joined(self._onward.weights, score)
         self.model = self._additive.replace(trees=self._onward.trees)
 

@@ -12,7 +12,7 @@ from epsilon_lab.engine.aggregation.tasks import USUAL_COLD_ROWS, ComparePooling
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.ui import choices
+from epsilon_lab.ui import choices, typed
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.pooling.own_silos import own_silos
 from epsilon_lab.ui.text import TERMS
@@ -90,19 +90,21 @@ def _simulation_controls() -> dict[str, Any]:
 
 
 def _advanced_controls(data: str, *, cold: bool) -> tuple[str, dict[str, Any]]:
-    def typed(title: str, name: str, default: str, help: str, **options: Any) -> str:
+    def text_box(title: str, name: str, default: str, help: str, **options: Any) -> str:
         st.text_input(title, help=help, **options, **bound(name, value := choices.get(name) or default))
         return value
 
     usual_rows = str(USUAL_COLD_ROWS[data])
-    rows = typed(
+    rows = text_box(
         "A new client's rows", "pool_rows", usual_rows, "What it trains on in a cold start.", disabled=not cold
     )
     mechanism = mechanism_control("pool_mechanism")
-    seed = typed("Seed", "pool_seed", "0", "Fixes the simulated clients and the held-out rows, never the noise.")
-    replicate = typed("Replicate", "pool_replicate", "0", "Another number draws fresh noise, to see how much is luck.")
+    seed = text_box("Seed", "pool_seed", "0", "Fixes the simulated clients and the held-out rows, never the noise.")
+    replicate = text_box(
+        "Replicate", "pool_replicate", "0", "Another number draws fresh noise, to see how much is luck."
+    )
     return seed, {
-        "cold_start": rows if cold else None,
+        "cold_start": typed.read(rows, "A new client's rows", whole=True) if cold else None,
         "mechanism": mechanism,
         "replicate": replicate,
     }

@@ -1,16 +1,21 @@
 """A form in which a schema is edited."""
 
+import csv
 import json
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from epsilon_lab.engine.aggregation.files import parse_schema
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.ui import typed
+from epsilon_lab.ui.choices import as_text
 from epsilon_lab.ui.text import plain
 
+_FIGURES = {"centre": "The typical value", "scale": "The spread"}
 _NUMBERS: dict[str, Any] = {
     "name": st.column_config.TextColumn("Column", required=True),
     "type": st.column_config.SelectboxColumn(
@@ -20,9 +25,9 @@ _NUMBERS: dict[str, Any] = {
         required=True,
         help="Dates are days since 1970.",
     ),
-    "centre": st.column_config.NumberColumn("Typical value", default=0.0, required=True, format="%g"),
-    "scale": st.column_config.NumberColumn(
-        "Spread", default=1.0, required=True, format="%g", help="How far from the typical value a row usually is."
+    "centre": st.column_config.TextColumn("Typical value", default="0", required=True),
+    "scale": st.column_config.TextColumn(
+        "Spread", default="1", required=True, help="How far from the typical value a row usually is."
     ),
     "log": st.column_config.CheckboxColumn(
         "Log scale",
@@ -33,7 +38,11 @@ _NUMBERS: dict[str, Any] = {
 }
 _CATEGORIES: dict[str, Any] = {
     "name": st.column_config.TextColumn("Column", required=True),
-    "values": st.column_config.ListColumn("Values", width="large", help="With none listed, any value is accepted."),
+    "values": st.column_config.TextColumn(
+        "Values, with commas between",
+        width="large",
+        help="Put a value that has a comma in double quotes. With none listed, any value is accepted.",
+    ),
 }
 
 
@@ -45,24 +54,44 @@ def schema_editor(schema: Schema) -> Schema | None:
         fields["name"] = name.text_input("Name", schema.name)
         fields["label"] = label.text_input("Column to predict", schema.label)
         fields["positive"] = positive.text_input("Value that counts as yes", schema.positive)
-        percent = rate.number_input(
-            "Share of yes, %", 0.0, 100.0, 100 * fields["base_rate"], 1.0, "%g", help="A rough guess is enough."
-        )
-        fields["base_rate"] = float(f"{percent / 100:.14g}")
-        kinds = {"numbers": _NUMBERS, "categories": _CATEGORIES}
-        for place, (kind, config) in zip(st.columns(2), kinds.items(), strict=True):
-            place.markdown(f"**{kind.capitalize()}**")
-            given = pd.DataFrame(fields[kind], columns=list(config))
-            edited = place.data_editor(
-                given, column_config=config, num_rows="dynamic", hide_index=True, height=280, row_height=30
-            )
-            fields[kind] = edited.to_dict("records")
+        percent = rate.text_input("Share of yes, %", as_text(100 * fields["base_rate"]), help="A rough guess will do.")
+        left, right = st.columns(2)
+        shown = [each | {key: repr(each[key]).removesuffix(".0") for key in _FIGURES} for each in fields["numbers"]]
+        numbers = _grid(left, "Numbers", shown, _NUMBERS)
+        shown = [each | {"values": ", ".join(map(_quoted, each["values"]))} for each in fields["categories"]]
+        categories = _grid(right, "Categories", shown, _CATEGORIES)
         if not st.form_submit_button("Save the changes", help="The download holds only what has been saved."):
             return None
-    for column in fields["categories"]:
-        column["values"] = list(column["values"]) if pd.api.types.is_list_like(column["values"]) else []
     try:
+        fields["base_rate"] = float(as_text(typed.read(percent, "The share of yes", low=1e-6, high=99.99) / 100))
+        fields["numbers"] = [
+            each | {key: typed.read(each[key], f"{title} of “{each['name']}”") for key, title in _FIGURES.items()}
+            for each in numbers
+        ]
+        fields["categories"] = [each | {"values": _values(each["values"])} for each in categories]
         return parse_schema(json.dumps(fields).encode(), schema.name)
     except InputError as error:
         st.error(plain(str(error)))
         return None
+
+
+def _grid(place: DeltaGenerator, title: str, rows: list[dict[str, Any]], config: dict[str, Any]) -> list[Any]:
+    place.markdown(f"**{title}**")
+    given = pd.DataFrame(rows, columns=list(config))
+    edited = place.data_editor(
+        given, column_config=config, num_rows="dynamic", hide_index=True, height=280, row_height=30
+    )
+    return edited.fillna("").to_dict("records")
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"' if "," in value or '"' in value else value
+
+
+def _values(text: str) -> list[str]:
+    return [
+        value.strip()
+        for line in csv.reader(text.splitlines(), skipinitialspace=True)
+        for value in line
+        if value.strip()
+    ]
