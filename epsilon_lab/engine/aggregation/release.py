@@ -60,7 +60,7 @@ class Privacy(Record):
 class PureRelease(Record):
     """A logistic regression. Epsilon holds with delta 0 when one row is replaced, and `rows` is public."""
 
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(title="release", validate_by_name=True, serialize_by_alias=True)
 
     version: Literal[1] = 1
     mechanism: PureMechanism
@@ -94,7 +94,7 @@ class PureRelease(Record):
 class GaussianRelease(Record):
     """A curve for each column. Epsilon and delta hold when one person is added or removed, and `rows` has noise."""
 
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(title="release", validate_by_name=True, serialize_by_alias=True)
 
     version: Literal[2] = 2
     mechanism: Literal["gaussian"] = "gaussian"

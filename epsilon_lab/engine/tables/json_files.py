@@ -19,7 +19,8 @@ Parsed = TypeVar("Parsed", bound=Record)
 
 def parse_json(kind: type[Parsed], content: bytes, name: str) -> Parsed:
     """The error names the file and the field at fault."""
-    unusable = f"“{name}” is not a usable {re.sub('(?<=.)(?=[A-Z])', ' ', kind.__name__).lower()}."
+    title = kind.model_config.get("title") or re.sub("(?<=.)(?=[A-Z])", " ", kind.__name__).lower()
+    unusable = f"“{name}” is not a usable {title}."
     try:
         return kind.model_validate(json.loads(content))
     except ValidationError as error:
