@@ -10,6 +10,7 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.report.brief import Brief
 from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.tables.json_files import parse_json
 from epsilon_lab.engine.tables.rows import encode_rows
@@ -155,7 +156,7 @@ def test_a_reports_command_needs_the_description_only_where_options_cannot_say_i
     source = asked.confirmed(asked.examine(lab).description)
     lab.put(source, source.run(lab))
     assert lab[source].fingerprint() == asked.run(lab).fingerprint()
-    command = rerun_command(lab, Experiment(data=Describe(source=source).run(lab)), None, 8)
+    command = rerun_command(lab, Brief(Experiment(data=Describe(source=source).run(lab)), shadows=8))
     assert [word for word in command.split() if word.startswith(("--drop", "--spec"))] == [words]
 
 
