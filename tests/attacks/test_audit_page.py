@@ -50,7 +50,8 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
 def test_a_users_own_model_goes_from_its_predictions_to_a_report(page, server):
     lab = Lab(server.home)
     splits = write_splits(read_table(visits().encode()), Answers(label="ill", person="patient"), None, 4, 0)[0]
-    returned = predictions_for(pd.read_csv(io.BytesIO(splits))).to_csv(index=False).encode()
+    # Saved unlike another test's copy, whose splits the shared store would remember.
+    returned = predictions_for(pd.read_csv(io.BytesIO(splits))).to_csv(index=False, sep="\t").encode()
     page.goto(f"/audit?view=own&claimed_epsilon=0.1&predictions={store_upload(lab, 'r.csv', returned).digest}")
     expect(page.locator(".aside")).to_have_text("Add the splits that they were trained on.")
     page.locator("input[type=file]").set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": splits})

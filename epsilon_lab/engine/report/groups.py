@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import field_validator
-
 from epsilon_lab.engine.arrays import rows_by_code
 from epsilon_lab.engine.attacks.details import GroupingTask
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.baselines import baselines
-from epsilon_lab.engine.training.experiment import Experiment, TrainModel
+from epsilon_lab.engine.training.experiment import TrainModel
 from epsilon_lab.engine.training.group_costs import Cost, Costs, GroupMeasure, cost_by_class, cost_by_group
 from epsilon_lab.engine.training.held_out import ScoredRows
-from epsilon_lab.engine.training.utility import MeasureUtility, measure_for
+from epsilon_lab.engine.training.utility import AccuracyTask, MeasureUtility, measure_for
 
 # Where no column is chosen, those with few values stand in, such as sex or region.
 _FEW_VALUES, _MOST_STANDING_IN = 6, 6
@@ -31,15 +29,10 @@ class GroupCosts(Record):
     columns: tuple[ColumnCosts, ...]
 
 
-class AccuracyByGroup(GroupingTask[GroupCosts]):
+class AccuracyByGroup(GroupingTask[GroupCosts], AccuracyTask[GroupCosts]):
     columns: tuple[str, ...] = ()
 
     shareable = True
-
-    @field_validator("experiment")
-    @classmethod
-    def _measurable(cls, experiment: Experiment) -> Experiment:
-        return experiment.measured
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return [*MeasureUtility(experiment=self.experiment).needs(results), self.experiment.data.source]

@@ -5,13 +5,13 @@ People weigh equally in every figure.
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 from pydantic import field_validator
 
 from epsilon_lab.engine.arrays import Floats
-from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.jobs.task import R, Results, Task
 from epsilon_lab.engine.measures.intervals import Z
 from epsilon_lab.engine.measures.sample import Sample
 from epsilon_lab.engine.records import Interval, Record
@@ -53,14 +53,18 @@ class Utility(Record):
     best_no_dp: BestWithoutDp  # That model, or another kind that did better.
 
 
-class MeasureUtility(ExperimentTask[Utility]):
-    method_version = 2
-    shareable = True
+class AccuracyTask(ExperimentTask[R], Generic[R]):
+    """Asked about a model that leaves too few people to hold out, it measures the largest that does not."""
 
     @field_validator("experiment")
     @classmethod
     def _measurable(cls, experiment: Experiment) -> Experiment:
         return experiment.measured
+
+
+class MeasureUtility(AccuracyTask[Utility]):
+    method_version = 2
+    shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return [TrainModel(experiment=self.experiment), *reversed(baseline_tasks(self.experiment))]  # Slowest first.
