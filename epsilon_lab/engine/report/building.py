@@ -86,7 +86,7 @@ def build_report(lab: Lab, brief: Brief, sign_off: SignOff) -> Report:
         not_run=scope.not_run(leakage, canary),
         canary=canary,
         tried=_tried(lab, brief, found, reported),
-        versions=_versions(),
+        versions=_versions(run),
         command=rerun_command(lab, brief),
     )
 
@@ -164,7 +164,7 @@ def _model(experiment: Experiment) -> str:
     return TrainModel(experiment=experiment).key
 
 
-def _versions() -> dict[str, str]:
+def _versions(run: Experiment) -> dict[str, str]:
     installed = {name: each.version for name in _LIBRARIES for each in metadata.distributions(name=name)}
     method = ".".join(str(kind.method_version) for kind in (TrainModel, FullAttack, Recommend))
-    return {**installed, "python": platform.python_version(), "method": method}
+    return {**installed, "python": platform.python_version(), "method": method, "model": str(run.family.method_version)}
