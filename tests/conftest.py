@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from epsilon_lab.engine.ledger.book import FILE_NAME
 from support.command import Command
 from support.server import Server, open_browser, open_page
 
@@ -43,6 +44,13 @@ def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server"), workers=1) as running:
         running.cancel_jobs()  # The first page's default result, which few tests want.
         yield running
+
+
+@pytest.fixture(autouse=True)
+def _own_ledger(request):
+    """On the shared server, what an earlier test spent would count against this one's people."""
+    if "server" in request.fixturenames:
+        (request.getfixturevalue("server").home / FILE_NAME).unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from epsilon_lab.engine.cli import models
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.ledger.book import FILE_NAME, Book
+from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.engine.shipping.training import TrainFinal
 from support.visits import visits
 
@@ -17,12 +17,10 @@ TRAIN = "train visits.csv --label outcome --out m.json --json"
 
 @pytest.fixture(autouse=True)
 def home(home, server, monkeypatch):
-    """On the server's warm workers, with an empty ledger."""
+    """On the server's warm workers."""
     monkeypatch.setenv("EPSILON_LAB_HOME", str(server.home))
     visits(400, rows_each=2).to_csv("visits.csv", index=False)
-    (server.home / FILE_NAME).unlink(missing_ok=True)
-    yield server.home
-    (server.home / FILE_NAME).unlink(missing_ok=True)
+    return server.home
 
 
 def test_training_spends_until_the_cap_and_a_model_can_be_had_again(run, home):
