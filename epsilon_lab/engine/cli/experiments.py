@@ -7,7 +7,7 @@ from typer import Option
 
 from epsilon_lab.engine.cli.common import AsJson, Workers, compute, emit, grouped, open_lab, wait
 from epsilon_lab.engine.cli.findings import findings_fields, findings_summary, sweep_summary
-from epsilon_lab.engine.cli.limit import Groups, MaxAdvantage, enforce, limit_fields
+from epsilon_lab.engine.cli.limit import Groups, MaxAdvantage, enforce
 from epsilon_lab.engine.cli.options import ExperimentOptions
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import at
@@ -84,7 +84,7 @@ def _report_one(
 
 
 def _fields(found: "Findings", limit: float | None) -> dict[str, Any]:
-    return findings_fields(found) | limit_fields(limit, found.judged(limit or 0))
+    return findings_fields(found) | found.judged(limit or 0).as_fields(limit)
 
 
 def _settled(

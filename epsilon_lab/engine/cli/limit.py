@@ -33,10 +33,6 @@ Groups = Annotated[
 ]
 
 
-def limit_fields(limit: float | None, judged: "Judgement") -> dict[str, object]:
-    return judged.as_fields(limit)
-
-
 def enforce(limit: float | None, by_model: Mapping[str, "Judgement"]) -> None:
     failed = {model: judged for model, judged in by_model.items() if limit is not None and not judged.passed}
     sys.stdout.flush()

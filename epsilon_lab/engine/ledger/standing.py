@@ -4,9 +4,7 @@ from typing import Any, NamedTuple
 
 from epsilon_lab.engine.ledger.entries import Cap, Entry
 from epsilon_lab.engine.privacy.composition import Total, compose, largest_further
-from epsilon_lab.engine.privacy.plan import Cost
-
-_USUAL_DELTA = 1e-5
+from epsilon_lab.engine.privacy.plan import USUAL_DELTA, Cost
 
 
 class Standing(NamedTuple):
@@ -25,7 +23,7 @@ class Standing(NamedTuple):
     @property
     def left(self) -> Total | None:
         """The most that one more table model may spend. None if there is no cap, or no room."""
-        delta = min((cost.delta for cost in self.costs if cost.delta), default=_USUAL_DELTA)
+        delta = min((cost.delta for cost in self.costs if cost.delta), default=USUAL_DELTA)
         return largest_further(self.costs, self.cap.allows, delta) if self.cap.is_set else None
 
     @property

@@ -13,14 +13,13 @@ from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.privacy.plan import Claim
+from epsilon_lab.engine.privacy.plan import USUAL_DELTA, Claim
 from epsilon_lab.engine.privacy.trade_off import TradeOff, least_epsilon
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.remedies.results import SERVED, Kind, Remedy, Worth
 from epsilon_lab.engine.training.held_out import Measure
 from epsilon_lab.engine.training.utility import Utility, measure_for
 
-_USUAL_DELTA = 1e-5
 # Of `attack --json`. They describe training that was done here, so they are null for a user's own model.
 _NOT_KNOWN = ("settings", "epsilon", "epsilon_spent", "delta", "noise_multiplier", "advantage_ceiling")
 
@@ -38,7 +37,7 @@ class Claimed(Record):
         return (
             None
             if epsilon is None
-            else Claimed.from_user(epsilon=epsilon, delta=_USUAL_DELTA if delta is None else delta)
+            else Claimed.from_user(epsilon=epsilon, delta=USUAL_DELTA if delta is None else delta)
         )
 
     @property

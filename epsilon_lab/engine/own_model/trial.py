@@ -19,7 +19,7 @@ from epsilon_lab.engine.own_model.rows import Rows
 from epsilon_lab.engine.own_model.splits import TARGET, Splits
 from epsilon_lab.engine.shipping import frames
 from epsilon_lab.engine.tables.cells import tidy
-from epsilon_lab.engine.tables.uploads import Content, upload_of
+from epsilon_lab.engine.tables.uploads import hold_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.outputs import Outputs
@@ -76,7 +76,7 @@ class Trial(NamedTuple):
         assert rows.table is not None
         people = np.arange(len(rows.y)) if rows.people is None else rows.people
         content = frames.as_file(rows.table.assign(**{_LABEL: rows.labels, _PERSON: people}))
-        results.by_key[(upload := upload_of(content)).key] = Content.of(content)
+        upload = hold_upload(results, content)
         source = ImportTable(upload=upload, title="", label=_LABEL, person=_PERSON, keep_lone_classes=True)
         card, data = results.compute(Describe(source=source)), results[source]
         size, attacked = len(np.unique(people[self.splits.trains_on[0]])), self.splits.attacked

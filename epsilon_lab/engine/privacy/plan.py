@@ -7,6 +7,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.records import AddedLater, Record
 
 MOST_STEPS = 2_000_000
+USUAL_DELTA = 1e-5
 
 
 class Schedule(Record):

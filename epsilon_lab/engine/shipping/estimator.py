@@ -26,8 +26,8 @@ class Model(ClassifierMixin, BaseEstimator):
     Rows are a data frame, an array with the columns of `feature_names_in_`, or a file's name.
     """
 
-    def __init__(self, content: bytes) -> None:
-        self.content, self._file = content, parse_model(content, "This")
+    def __init__(self, content: bytes, name: str = "This") -> None:
+        self.content, self.name, self._file = content, name, parse_model(content, name)
         self.epsilon_, self.delta_ = self._file.privacy.epsilon, self._file.privacy.delta
         self.sha256_, self.classes_ = sha256_of(content), _typed(self._file.classes)
         if description := self._file.description:
@@ -74,9 +74,8 @@ class Model(ClassifierMixin, BaseEstimator):
 
 def load(path: File) -> Model:
     """The model in a file that `train` wrote. The file holds no code, and none is run."""
-    content = read_model_bytes(file := Path(path).expanduser())
-    parse_model(content, file.name)
-    return Model(content)
+    file = Path(path).expanduser()
+    return Model(read_model_bytes(file), file.name)
 
 
 def train(

@@ -19,7 +19,7 @@ from epsilon_lab.engine.shipping.model_file import ModelFile, parse_model
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.uploads import ReadUpload, Upload
 
-_OPENING = b"row,"
+_OPENING = b"row,prob"
 
 
 class Scores(Record):
@@ -87,7 +87,7 @@ def predictions_csv(columns: Sequence[str], numbers: Codes, values: Floats) -> b
 
 
 def check_predictions_destination(out: Path) -> None:
-    refuse_other_kind(out, "a file of predictions", _OPENING + b"prob")
+    refuse_other_kind(out, "a file of predictions", _OPENING)
 
 
 def write_predictions(content: bytes, out: Path) -> None:

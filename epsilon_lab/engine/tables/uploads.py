@@ -12,7 +12,7 @@ from pydantic import Field
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import trying_to
-from epsilon_lab.engine.jobs.task import DELETED, AnyTask, R, Results, Task
+from epsilon_lab.engine.jobs.task import DELETED, AnyTask, InMemory, R, Results, Task
 from epsilon_lab.engine.records import Array, Record
 from epsilon_lab.engine.tables.options import ColumnTypes, ReadOptions
 
@@ -96,6 +96,13 @@ def upload_of(content: bytes) -> Upload:
     if not content:
         raise InputError("The file is empty. Check that the export finished, and save it again.")
     return Upload(digest=hashlib.sha256(content).hexdigest()[:32])
+
+
+def hold_upload(results: InMemory, content: bytes) -> Upload:
+    """For work in the caller's process, where the rows never reach the disk."""
+    upload = upload_of(content)
+    results.by_key[upload.key] = Content.of(content)
+    return upload
 
 
 def store_upload(lab: "Lab", name: str, content: bytes) -> Upload:

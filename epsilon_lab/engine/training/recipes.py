@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, PlainSerializer
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.privacy.plan import Budget, Plan
+from epsilon_lab.engine.privacy.plan import USUAL_DELTA, Budget, Plan
 from epsilon_lab.engine.records import AddedLater, Record
 from epsilon_lab.engine.training.setting_fields import Design, Growth, RecipeName, SettingFields
 
@@ -64,7 +64,7 @@ def descent_steps(recipe: Recipe, classes: int) -> int:
 def checked_delta(delta: float | None, rows: int) -> float:
     if delta and delta * rows >= 1:
         raise InputError(f"Delta cannot be {delta:g}: at 1/{rows:,} or more it would allow publishing whole rows.")
-    return delta or min(1e-5, 1 / (10 * rows))
+    return delta or min(USUAL_DELTA, 1 / (10 * rows))
 
 
 def common_recipe(settings: SettingFields, data: DataCard, *, balance: bool) -> Recipe:
