@@ -6,7 +6,7 @@ from epsilon_lab.engine.catalogue.adult import adult_dataset
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.data.dataset import input_shape
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.tables.roles import propose_label
+from epsilon_lab.engine.tables.labels import propose_label
 from epsilon_lab.engine.tables.table import read_table
 
 
@@ -169,7 +169,7 @@ def test_a_thousand_classes(imported):
     ("change", "answers", "cause"),
     [
         (lambda frame: frame.assign(plan="stay"), {}, "only one class"),
-        (lambda frame: frame, {"label": "income"}, "continuous.*bands"),
+        (lambda frame: frame, {"label": "income", "amount": False}, "is an amount.*bands"),
         (lambda frame: frame[:12], {}, "too few rows: 12 usable rows"),
         (lambda frame: frame, {"person": "city"}, "3 people"),
         (lambda frame: frame, {"label": "plann"}, "Did you mean “plan”"),

@@ -8,8 +8,9 @@ from epsilon_lab.engine.aggregation.encoding import encode_labels, fixed_schema,
 from epsilon_lab.engine.aggregation.schema import MOST_FEATURES, CategoryColumn, NumberColumn, Schema
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.tables import cells, roles
+from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
+from epsilon_lab.engine.tables.labels import named_label
 from epsilon_lab.engine.tables.people import find_candidates
 from epsilon_lab.engine.tables.table import Table
 
@@ -21,7 +22,7 @@ def draft_schema(
     table: Table, name: str, label: str | None, positive: str | None, drop: Sequence[str], notes: list[str]
 ) -> Schema:
     described = table.description
-    target = table.column(label) if label else table.column(described.label) if described else roles.named_label(table)
+    target = table.column(label) if label else table.column(described.label) if described else named_label(table)
     if target is None:
         raise InputError("Name the column to predict (--label).")
     dropped = [*map(table.column, drop)]

@@ -14,6 +14,7 @@ from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column, Groups
+from epsilon_lab.engine.tables.labels import label_problem
 from epsilon_lab.engine.tables.people import rows_with_values
 from epsilon_lab.engine.tables.rows import class_codes
 from epsilon_lab.engine.tables.table import Table, type_notes
@@ -88,7 +89,7 @@ def fixed_schema(
     table: Table, label: Column, left_out: Sequence[Column], notes: list[str], positive: str | None = None
 ) -> Schema:
     """For a table with no declared schema. It reads only the columns' names and types, and the label's two classes."""
-    if not (merged := _merged_classes(table, label)) and (problem := roles.label_problem(label)):
+    if not (merged := _merged_classes(table, label)) and (problem := label_problem(label)):
         raise InputError(problem)
     classes = merged or label.classes
     meanings = dict(zip(_meanings(classes.keys), classes.names, strict=True))

@@ -85,6 +85,7 @@ def assess(
         for column in groupings
     }
     found = Leakage(
+        amount=target.amounts is not None,
         members=int(target.member.sum()),
         non_members=int((~target.member).sum()),
         people=None if target.people is None else sides.members.people + sides.others.people,

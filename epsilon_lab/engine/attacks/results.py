@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from epsilon_lab.engine.measures.terms import Terms, terms_for
 from epsilon_lab.engine.privacy.trade_off import ProvenBounds
 from epsilon_lab.engine.records import Array, Interval, Record
 from epsilon_lab.engine.training.group_costs import Cost, GroupMeasure
@@ -143,6 +144,11 @@ class Leakage(Record):
     # Rates that some attack surely reaches, all together with 95% confidence. A claimed epsilon must allow them.
     surely_reached: Roc = Roc(fpr=(), tpr=())
     proven: ProvenBounds | None = None  # For a model that was trained here with DP.
+    amount: bool = False  # The model predicts one, so its "classes" are bands of the label.
+
+    @property
+    def terms(self) -> Terms:
+        return terms_for(amount=self.amount)
 
     @property
     def too_few_rows(self) -> bool:

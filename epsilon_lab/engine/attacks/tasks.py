@@ -40,7 +40,7 @@ class QuickAttack(AttackTask[Leakage]):
     def run(self, results: Results) -> Leakage:
         target = results[TrainModel(experiment=self.experiment)]
         ceiling = self.experiment.ceiling(results)
-        return assess(target, self.experiment.data.classes, ["kmeans"], extent="quick", ceiling=ceiling)
+        return assess(target, self.experiment.data.label_groups, ["kmeans"], extent="quick", ceiling=ceiling)
 
     def seconds(self) -> float:
         return reading_seconds(self.experiment, 8)
@@ -84,7 +84,7 @@ class FullAttack(SensitiveTask[Leakage], AttackTask[Leakage]):
         target, *_, validation = models(self.experiment, self.shadows + 1)
         return assess(
             results[target],
-            self.experiment.data.classes,
+            self.experiment.data.label_groups,
             self.runnable,
             self.scores(results),
             extent="full" if self.shadows >= FEWEST_SHADOWS and set(self.attacks) == set(ATTACKS) else "partial",

@@ -7,7 +7,14 @@ import typer
 from typer import Argument, Option
 
 from epsilon_lab.engine.cli.common import AsJson, emit, grouped, table
-from epsilon_lab.engine.cli.reading import PersonOption, ReadingOptions, TypeOptions, column_types, person_fields
+from epsilon_lab.engine.cli.reading import (
+    AmountOption,
+    PersonOption,
+    ReadingOptions,
+    TypeOptions,
+    column_types,
+    person_fields,
+)
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
 
@@ -24,6 +31,7 @@ def describe(
     reading: ReadingOptions,
     out: Annotated[Path | None, Option(metavar="SPEC.json", help="Write the description to this file.")] = None,
     label: Annotated[str | None, Option(metavar="COL", help="The column to predict.")] = None,
+    amount: AmountOption = None,
     person: PersonOption = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="COL", help="Use a column that would be left out.")] = None,
@@ -48,6 +56,8 @@ def describe(
         raise InputError(f"--merge cannot be {unpaired[0]}: write VALUE=CLASS.")
     answers = Answers(
         label=label,
+        amount=amount,
+        ask_if_amount=True,
         drop=tuple(drop or ()),
         keep=tuple(keep or ()),
         sensitive=tuple(sensitive) if sensitive else None,
@@ -61,7 +71,7 @@ def describe(
     if out:
         with replacing(out) as file:
             file.write(described.as_json())
-    fields = {name: getattr(described, name) for name in ("label", "person", "inputs", "sensitive")}
+    fields = {name: getattr(described, name) for name in ("label", "amount", "person", "inputs", "sensitive")}
     fields |= {"classes": described.class_names, "rows": len(found.data.labels), "notes": found.data.about.notes}
     closing = f"Wrote {out}. All that it says is taken as public: check it, then use it with --spec." if out else ""
     emit(as_json, {"file": out and str(out), **fields, "description": described}, [*_summary(found), closing])
@@ -73,8 +83,9 @@ def _summary(found: "Imported") -> list[str]:
     columns = [
         (column.name, column.type, column.role + ", sensitive" * column.sensitive) for column in described.columns
     ]
+    predicted = "an amount" if described.amount else listed(described.class_names, 20)
     return [
-        f"{counted(len(found.data.labels), 'row')} predict “{described.label}”: {listed(described.class_names, 20)}.",
+        f"{counted(len(found.data.labels), 'row')} predict “{described.label}”: {predicted}.",
         f"Epsilon will protect {unit}.",
         "",
         *table(("Column", "Type", "Role"), columns),

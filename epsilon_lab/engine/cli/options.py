@@ -8,7 +8,14 @@ import typer
 from typer import Option
 
 from epsilon_lab.engine.cli.common import Yes, compute, wait
-from epsilon_lab.engine.cli.reading import PersonOption, ReadingOptions, TypeOptions, column_types, person_fields
+from epsilon_lab.engine.cli.reading import (
+    AmountOption,
+    PersonOption,
+    ReadingOptions,
+    TypeOptions,
+    column_types,
+    person_fields,
+)
 from epsilon_lab.engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,6 +40,7 @@ def _column(help: str) -> Any:
 class DataOptions:
     data: Annotated[str, typer.Argument(help="A catalogue name, such as digits or purchase10-sim, or a file.")]
     label: Annotated[str | None, _column("The column to predict.")] = None
+    amount: AmountOption = None
     person: PersonOption = None
     drop: Annotated[list[str] | None, _column("Leave a column out. Repeatable.")] = None
     keep: Annotated[list[str] | None, _column("Use a column that looks like an identifier. Repeatable.")] = None
@@ -50,12 +58,14 @@ class DataOptions:
 
         path = Path(self.data).expanduser()
         if entry := CATALOGUE.get(self.data.lower()):
-            self._refuse("a catalogue data set", "label", "person", "drop", "keep", "customer", "item", "classes")
+            self._refuse(
+                "a catalogue data set", "label", "amount", "person", "drop", "keep", "customer", "item", "classes"
+            )
             return entry.source
         if not path.is_file():
             raise InputError(f"{self.data} is neither a file nor one of {', '.join(CATALOGUE)}.")
         if source := file_source(path, customer=self.customer, item=self.item, classes=self.classes):
-            self._refuse("images or a transaction log", "label", "person", "drop", "keep")
+            self._refuse("images or a transaction log", "label", "amount", "person", "drop", "keep")
             return source
         table = ImportTable(
             options=self.reading.options(),
@@ -63,6 +73,8 @@ class DataOptions:
             upload=store_file(lab, path),
             title=printable_name(path),
             label=self.label,
+            amount=self.amount,
+            ask_if_amount=True,
             drop=tuple(self.drop or ()),
             keep=tuple(self.keep or ()),
             **person_fields(self.person),

@@ -16,6 +16,9 @@ PersonOption = Annotated[
     str | None,
     Option(metavar="COL|none", help="Says whose row it is. Default: the one column that clearly names people, if any."),
 ]
+AmountOption = Annotated[
+    bool | None, Option(help="Whether the label is a number to predict, or classes. Default: asked if in doubt.")
+]
 TypeOptions = Annotated[
     list[str] | None,
     Option("--type", metavar="COL=TYPE", help="Read a column as number, category, boolean or date. Repeatable."),

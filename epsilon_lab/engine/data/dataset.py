@@ -9,6 +9,8 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import AnyTask, DerivedTask, Results
+from epsilon_lab.engine.measures.bands import Bands
+from epsilon_lab.engine.measures.terms import Terms, terms_for
 from epsilon_lab.engine.records import Array, Record, for_key
 
 
@@ -32,13 +34,17 @@ class Grouping(Record):
     values: tuple[str, ...]
     codes: Array  # Per row, an index into `values`.
 
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return tuple(np.bincount(self.codes, minlength=len(self.values)).tolist())
+
 
 class Dataset(Record):
     """Rows in compact form. Only `engine.data.encoding` turns them into a model's input."""
 
     about: About
-    classes: tuple[str, ...]
-    labels: Array  # Per row, an index into `classes`.
+    classes: tuple[str, ...]  # Empty if the label is an amount.
+    labels: Array  # Per row, an index into `classes`, or the amount.
     # Ready to use, each row computed from that row and public constants alone. Images are [rows, height, width, 3].
     features: Array
     # A public bound on the length of a row of `features`. Only with one can they be centred privately.
@@ -51,6 +57,14 @@ class Dataset(Record):
     groupings: tuple[Grouping, ...] = ()
     origin: str = ""  # For derived features, the `DataCard.origin` of the data they come from.
     description: Description | None = None  # Of a table: what turns new rows into these arrays.
+    bands: Bands | None = None  # Of an amount.
+
+    @property
+    def label_groups(self) -> Grouping:
+        """The classes, or the bands that stand for them when a model is measured."""
+        if self.bands is None:
+            return Grouping(name="", values=self.classes, codes=self.labels)
+        return Grouping(name="", values=self.bands.names, codes=self.bands.codes(self.labels))
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(
@@ -84,13 +98,22 @@ class DataCard(Record):
     scaled_columns: int
     can_centre: bool
     classes: tuple[str, ...]
-    class_counts: tuple[int, ...]
+    class_counts: tuple[int, ...]  # Rows in each of `label_groups`.
     groupings: tuple[str, ...]
     description: Description | None = None
+    bands: Bands | None = None
 
     @model_serializer(mode="wrap")
     def _serialise(self, as_usual: SerializerFunctionWrapHandler) -> Any:
         return self.fingerprint if for_key() else as_usual(self)
+
+    @property
+    def label_groups(self) -> tuple[str, ...]:
+        return self.bands.names if self.bands else self.classes
+
+    @property
+    def terms(self) -> Terms:
+        return terms_for(amount=self.bands is not None)
 
     @property
     def units(self) -> int:
@@ -124,7 +147,8 @@ class Describe(DerivedTask[DataCard]):
             scaled_columns=0 if data.numbers is None else data.numbers.shape[1],
             can_centre=data.feature_norm is not None,
             classes=data.classes,
-            class_counts=tuple(np.bincount(data.labels, minlength=len(data.classes)).tolist()),
+            class_counts=data.label_groups.counts,
             groupings=tuple(grouping.name for grouping in data.groupings),
             description=data.description,
+            bands=data.bands,
         )

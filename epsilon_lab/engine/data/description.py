@@ -80,7 +80,8 @@ class LabelClass(Record):
 class Description(Record):
     version: Literal[1] = 1
     layout: Layout = Layout()
-    classes: tuple[LabelClass, ...] = Field(min_length=2, max_length=limits.MOST_CLASSES)
+    classes: tuple[LabelClass, ...] = Field(default=(), max_length=limits.MOST_CLASSES)
+    amount: Annotated[bool, AddedLater] = False  # The label is a number to predict, and has no classes.
     columns: tuple[DescribedColumn, ...] = Field(max_length=limits.MOST_COLUMNS)
 
     def having(self, role: Role) -> tuple[str, ...]:
@@ -117,8 +118,9 @@ class Description(Record):
             return ",\n".join(f"    {json.dumps(each, ensure_ascii=False)}" for each in fields)
 
         layout = json.dumps(self.layout.model_dump(exclude_none=True), ensure_ascii=False)
+        label = '"amount": true' if self.amount else f'"classes": [\n{lines(self.classes)}\n  ]'
         return (
-            f'{{\n  "version": {self.version},\n  "layout": {layout},\n  "classes": [\n{lines(self.classes)}\n  ],\n'
+            f'{{\n  "version": {self.version},\n  "layout": {layout},\n  {label},\n'
             f'  "columns": [\n{lines(self.columns, "name", "type", "role")}\n  ]\n}}\n'
         )
 
@@ -130,11 +132,15 @@ class Description(Record):
             raise ValueError("At most one column may have the role “person”.")
         if not self.inputs:
             raise ValueError("At least one column must have the role “input”.")
+        label = next(column for column in self.columns if column.role == "label")
+        if self.amount and (self.classes or label.type != "number" or label.offset):
+            raise ValueError("An amount has no classes, and its label is of the type “number”, without an offset.")
+        if not self.amount and len(self.classes) < 2:
+            raise ValueError("It must list at least two “classes”, or say “amount”: true.")
         if sum(each.rest for each in self.classes) > 1:
             raise ValueError("Only one class can take the rest.")
         for what, names in (("column", [column.name for column in self.columns]), ("class", self.class_names)):
             folded = Counter(unicodedata.normalize("NFKC", name).strip().casefold() for name in names)
-            name, count = folded.most_common(1)[0]
-            if count > 1:
-                raise ValueError(f"The {what} “{name}” is listed twice.")
+            if twice := [name for name, count in folded.items() if count > 1]:
+                raise ValueError(f"The {what} “{twice[0]}” is listed twice.")
         return self

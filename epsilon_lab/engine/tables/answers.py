@@ -17,6 +17,8 @@ class Answers(Record):
     merge: Annotated[tuple[tuple[str, str], ...], AddedLater] = ()  # Pairs of a value of the label and its class.
     rest: Annotated[str | None, AddedLater] = None  # The class of all values that `merge` does not name.
     keep_lone_classes: Annotated[bool, AddedLater] = False  # Those with one person, which are otherwise left out.
+    amount: Annotated[bool | None, AddedLater] = None  # The label is a number to predict, rather than classes.
+    ask_if_amount: Annotated[bool, AddedLater] = False  # Where it could be either, rather than take it as classes.
 
 
 def person_fields(given: str | None) -> dict[str, Any]:

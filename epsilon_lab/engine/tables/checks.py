@@ -14,6 +14,7 @@ _SAMPLE = 20_000
 _GIVEAWAY = 0.2  # Of the changes of class that chance gives.
 _FEWEST_CHANGES = 10
 _NARROW = 0.02
+_FEWEST_AMOUNTS = 100
 
 
 def count_duplicates(columns: list[Column], rows: NDArray[np.intp]) -> int:
@@ -41,6 +42,11 @@ def giveaways(columns: list[Column], rows: NDArray[np.intp], labels: NDArray[Any
         return any(expected >= _FEWEST_CHANGES and found <= _GIVEAWAY * expected for found, expected in counts)
 
     return list(filter(gives_away, columns))
+
+
+def one_outweighs_the_rest(amounts: Floats) -> bool:
+    squares = np.square(amounts - np.median(amounts)) if len(amounts) >= _FEWEST_AMOUNTS else np.zeros(1)
+    return bool(2 * squares.max() > squares.sum())
 
 
 def hard_to_scale(values: Floats, offset: float) -> bool:

@@ -8,7 +8,7 @@ from epsilon_lab.engine.data.description import Description, LabelClass, Role
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.phrases import counted, listed
-from epsilon_lab.engine.tables import cells, roles
+from epsilon_lab.engine.tables import cells, labels, roles
 from epsilon_lab.engine.tables.answers import Answers
 from epsilon_lab.engine.tables.columns import Column, natural_order
 from epsilon_lab.engine.tables.people import People, people_in
@@ -39,14 +39,14 @@ def describe(table: Table, answers: Answers) -> Proposal:
     if people.column is label:
         raise InputError(f"“{label.name}” cannot be both the label and the person column.")
     warnings = list(people.warnings)
-    classes = _classes(table, label, people.column, answers, warnings, notes)
+    amount = _is_amount(table, label, answers, notes)
+    classes = () if amount else _classes(table, label, people.column, answers, warnings, notes)
     parts = _roles(table, label, people, answers, notes)
     sensitive = [column for column in table.columns if column.described and column.described.sensitive]
     sensitive = sensitive if answers.sensitive is None else list(map(table.column, answers.sensitive))
     columns = [column.describe(parts[column], sensitive=column in sensitive) for column in table.columns]
-    return Proposal(
-        Description.from_user(layout=table.options.layout, classes=classes, columns=columns), warnings, notes
-    )
+    description = Description.from_user(layout=table.options.layout, classes=classes, amount=amount, columns=columns)
+    return Proposal(description, warnings, notes)
 
 
 def _label(table: Table, answers: Answers, notes: list[str]) -> Column:
@@ -54,21 +54,48 @@ def _label(table: Table, answers: Answers, notes: list[str]) -> Column:
         return table.column(answers.label)
     if table.description:
         return table.column(table.description.label)
-    if marked := roles.named_label(table):
+    if marked := labels.named_label(table):
         notes.append(f"No label was named, so “{marked.name}” is predicted.")
         return marked
-    problems = [roles.label_problem(column) for column in roles.marked_labels(table)[:1]]
+    problems = [labels.label_problem(column) for column in labels.marked_labels(table)[:1]]
     names = listed([column.name for column in table.columns], most=20)
     raise InputError(" ".join([*problems, f"Name the column to predict (--label). The table has {names}."]))
+
+
+def _is_amount(table: Table, label: Column, answers: Answers, notes: list[str]) -> bool:
+    amount, described = answers.amount, _as_described(table, label)
+    if answers.merge or answers.rest:
+        if amount:
+            raise InputError("An amount has no classes to merge. Choose one or the other.")
+        return False
+    if amount is None and described:
+        amount = described.amount
+    elif amount is None:
+        kind = labels.label_kind(label)
+        if kind == "either" and answers.ask_if_amount:
+            raise InputError(
+                f"The label “{label.name}” has {roles.distinct_cells(label):,} different numbers. Are they an amount, "
+                "where a near miss is better than a far one (--amount), or codes for classes (--no-amount)?"
+            )
+        if amount := kind == "amount":
+            notes.append(f"“{label.name}” is predicted as an amount.")
+    if amount and (problem := labels.amount_problem(label)):
+        raise InputError(problem)
+    return bool(amount)
+
+
+def _as_described(table: Table, label: Column) -> Description | None:
+    """The table's description, if that is of the same label."""
+    return table.description if table.description and table.column(table.description.label) is label else None
 
 
 def _classes(
     table: Table, label: Column, person: Column | None, answers: Answers, warnings: list[str], notes: list[str]
 ) -> tuple[LabelClass, ...]:
     merges = bool(answers.merge or answers.rest)
-    if table.description and table.column(table.description.label) is label and not merges:
-        return table.description.classes
-    if not answers.rest and (problem := roles.label_problem(label)):
+    if (described := _as_described(table, label)) and described.classes and not merges:
+        return described.classes
+    if not answers.rest and (problem := labels.label_problem(label)):
         raise InputError(problem)
     if label.type != "number" and len(np.unique(label.spellings[0][label.classes.codes >= 0])) > len(
         label.classes.names

@@ -1,7 +1,7 @@
 """What the Data page shows of a file before it becomes a data set."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class ColumnPreview(Record):
     missing: int
     identifier: str  # Why it looks like one, if it does.
     values: tuple[str, ...]  # As a label, if there are few enough to merge by hand.
+    label_kind: Literal["classes", "amount", "either"] = "classes"
 
 
 class Preview(Record):
@@ -41,15 +42,15 @@ class Preview(Record):
 
 
 class PreviewTable(ReadUpload[Preview]):
-    method_version = 2
+    method_version = 3
 
     def run(self, results: Results) -> Preview:
-        from epsilon_lab.engine.tables import roles
+        from epsilon_lab.engine.tables import labels, roles
         from epsilon_lab.engine.tables.people import find_candidates
 
         table = self.upload.read(results, self.options)
-        people = find_candidates(table, besides=list(filter(None, [roles.named_label(table)])))
-        label = roles.propose_label(table, besides=people.identifiers)
+        people = find_candidates(table, besides=list(filter(None, [labels.named_label(table)])))
+        label = labels.propose_label(table, besides=people.identifiers)
         columns: list[ColumnPreview] = []
         for column in table.columns:
             report_progress(0.3 + 0.7 * len(columns) / len(table.columns))
@@ -61,6 +62,7 @@ class PreviewTable(ReadUpload[Preview]):
                     missing=int(column.missing.sum()),
                     identifier=roles.why_identifier(column) or "it may name people" * (column in people.identifiers),
                     values=column.classes.names if _has_few_values(column) else (),
+                    label_kind=labels.label_kind(column),
                 )
             )
         orders = (column.read("date").day_first for column in table.columns if column.type == "date")
@@ -88,7 +90,7 @@ class Profile(Record):
     rows: int
     people: int | None
     rows_per_person: tuple[tuple[int, int], ...]  # Pairs of a number of rows and how many people have that many.
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # Or the bands of an amount.
     class_counts: tuple[int, ...]
     description: Description
     duplicates: int
@@ -112,12 +114,13 @@ class ProfileTable(DerivedTask[Profile]):
         data, description, duplicates, warnings = self.source.examine(results)
         rows_each = np.bincount(data.people) if data.people is not None else np.zeros(0, int)
         sizes, people = np.unique(rows_each, return_counts=True)
+        groups = data.label_groups
         return Profile(
             rows=len(data.labels),
             people=len(rows_each) or None,
             rows_per_person=tuple(zip(sizes.tolist(), people.tolist(), strict=True)),
-            classes=data.classes,
-            class_counts=tuple(np.bincount(data.labels, minlength=len(data.classes)).tolist()),
+            classes=groups.values,
+            class_counts=groups.counts,
             description=description,
             duplicates=duplicates,
             warnings=warnings,

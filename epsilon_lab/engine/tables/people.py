@@ -1,11 +1,12 @@
 """Whose rows a table holds. It is never guessed in silence: a clear answer is stated, and doubt is put to the user."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
@@ -89,12 +90,13 @@ def find_candidates(table: Table, besides: Collection[Column] = ()) -> Candidate
     return Candidates(tuple(each.column for each in rivals), clear, tuple(identifiers))
 
 
-def rows_with_values(columns: Mapping[str, Groups], notes: list[str]) -> NDArray[np.intp]:
-    usable = np.ones(len(next(iter(columns.values())).codes), bool)
-    for name, groups in columns.items():
-        if missing := int((usable & (groups.codes < 0)).sum()):
+def rows_with_values(columns: Mapping[str, Groups | Floats], notes: list[str]) -> NDArray[np.intp]:
+    usable: Any = True
+    for name, values in columns.items():
+        filled = values.codes >= 0 if isinstance(values, Groups) else ~np.isnan(values)
+        if missing := int((usable & ~filled).sum()):
             notes.append(f"Left out {counted(missing, 'row')} with no value for “{name}”.")
-        usable &= groups.codes >= 0
+        usable = usable & filled
     return np.flatnonzero(usable)
 
 

@@ -51,7 +51,7 @@ def encode_columns(description: Description, used: list[Column], rows: NDArray[n
     return Dataset(
         about=About(
             title="",
-            encoding=_why_inside(bool(numeric), bool(width)),
+            encoding=_why_inside(bool(numeric) or description.amount, bool(width), description.amount),
             notes=tuple(note for column in used for note in type_notes(column)),
             person_column=description.person,
             inputs=description.inputs,
@@ -163,9 +163,10 @@ def hashed_text(name: str, value: object) -> bytes:
     return f"{name}\0{value}".encode()
 
 
-def _why_inside(has_numbers: bool, has_categories: bool) -> str:
+def _why_inside(has_numbers: bool, has_categories: bool, amount: bool) -> str:
     steps = ["numbers are scaled from noisy histograms paid for from the budget"] * has_numbers
     steps += ["categories are hashed, which needs no list of them"] * has_categories
     how = " and ".join(steps).capitalize() or "Yes-or-no columns are used as they are"
-    public = "the table's description (its columns, their types and forms, and the classes) and the number of rows"
+    label = "which is the label" if amount else "the classes"
+    public = f"the table's description (its columns, their types and forms, and {label}) and the number of rows"
     return f"{how}; {public} are taken as public."

@@ -64,6 +64,8 @@ class ImportTable(ReadUpload[Dataset], Answers):
             label=description.label,
             person=description.person,
             find_person=False,
+            amount=None,
+            ask_if_amount=False,
             proposed=proposed,
         )
 
