@@ -15,16 +15,16 @@ from epsilon_lab.ui.launch import stay_offline
 from epsilon_lab.ui.polls import drop_late_polls
 from epsilon_lab.ui.text import plain
 
-# In the order of a user's steps.
+# The first page, then those of each task in the order of its steps, then the background.
 PAGES = {
-    "What is epsilon?": "pages/epsilon.py",
-    "Your data": "pages/data.py",
     "Explore": "app.py",
-    "Audit": "pages/audit.py",
+    "Your data": "pages/data.py",
     "Decide": "pages/decide.py",
     "Models": "pages/models.py",
+    "Audit": "pages/audit.py",
     "Pooling": "pages/pooling.py",
     "Studies": "pages/studies.py",
+    "What is epsilon?": "pages/epsilon.py",
 }
 UNEXPECTED = "This page could not be shown. Your data and results are kept. The details are in the server's log."
 
@@ -76,7 +76,7 @@ def go_to(title: str, **chosen: object) -> None:
 
 
 def _navigation(user: str | None) -> None:
-    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="navigation"):
+    with st.container(horizontal=True, wrap=False, gap="xxsmall", vertical_alignment="center", key="navigation"):
         st.html('<span class="brand">Epsilon Lab</span>', width="content")
         for title in PAGES:
             link(title)

@@ -32,7 +32,16 @@ def test_importing_the_catalogue_loads_no_slow_library():
 
 
 def test_only_data_that_needs_no_file_is_at_hand_at_first():
-    assert {name for name, entry in CATALOGUE.items() if entry.at_hand} == {DEFAULT, "purchase100-sim", "digits"}
+    at_hand = {name for name, entry in CATALOGUE.items() if entry.at_hand}
+    assert at_hand == {DEFAULT, "purchase100-sim", "patients-sim", "digits"}
+
+
+def test_the_simulated_patients_come_back_and_are_protected_as_people():
+    data = load("patients-sim")
+    assert data.about.simulated and "simulated" in data.about.title
+    assert len(set(data.people)) == 20_000 < len(data.labels)
+    assert "Patient" not in data.about.inputs
+    assert (data.labels == data.classes.index("readmitted")).mean() < 0.2
 
 
 def test_the_default_is_labelled_simulated_and_fits_the_disjoint_design():

@@ -134,6 +134,7 @@ def cases(bench, folder):
     yield "rows", Describe(source=FixedRows())
     yield "people", Describe(source=FixedRows(rows_each=3))
     yield "", task("Digits")
+    yield "", task("SimulatePatients", patients=100)
     schedule = Schedule(people=1000, batch_size=100, steps=10)
     yield "", task("Calibrate", schedule=schedule, epsilon=1, delta=1e-5, with_statistics=True)
     yield "", task("Compose", budget=bench.run(task("Calibrate", schedule=schedule, epsilon=1, delta=1e-5)), times=3)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from epsilon_lab.engine.catalogue import published
+from epsilon_lab.engine.catalogue import patients, published
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.downloads import Published
 from epsilon_lab.engine.data.features import original
@@ -34,6 +34,7 @@ DEFAULT = "purchase10-sim"
 CATALOGUE: dict[str, Entry] = {
     "purchase10-sim": Entry("Purchase-10 (simulated)", lambda _: SimulatePurchase(classes=10)),
     "purchase100-sim": Entry("Purchase-100 (simulated)", lambda _: SimulatePurchase(classes=100)),
+    "patients-sim": Entry(patients.TITLE, lambda _: patients.SimulatePatients()),
     "digits": Entry("Handwritten digits", lambda _: published.Digits()),
     "location": Entry("Location", lambda version: published.Location(version=version), (published.LOCATION,)),
     "adult": Entry(
