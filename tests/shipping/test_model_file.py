@@ -47,7 +47,7 @@ def test_it_holds_only_these_fields_and_nothing_of_a_person():
     content = epsilon_lab.train(table, "outcome", epsilon=1).content
     written = json.loads(content)
     assert written["fitted"].pop("privacy") == {"epsilon": 1, "delta": 9e-6}
-    assert set(written["fitted"].pop("description")) == {"version", "layout", "classes", "columns"}
+    assert set(written["fitted"].pop("description")) == {"version", "layout", "classes", "amount", "columns"}
     assert {name for each in objects_in(written) for name in each} == {
         *("format", "version", "unit", "simulated", "form", "kind", "fitted", "family", "objective", "names"),
         *("encoder", "shape", "feature_shape", "embedding", "numbers", "category_width", "categories"),

@@ -31,6 +31,6 @@ def test_a_forest_kept_as_arrays_votes_as_scikit_learn_does():
     features, labels = random.integers(4, size=(200, 3)).astype(np.float32), random.integers(3, size=200)
     new = (random.integers(-1, 9, size=(300, 3)) / 2).astype(np.float32)
     forest = FAMILIES["forest"]
-    shares = np.exp(forest.scorer({**forest.grow(features, labels, 7), "classes": np.arange(3)})(new))
+    shares = np.exp(forest.scorer({**forest.grow(features, labels, FOUR, 7), "classes": np.arange(3)}, FOUR)(new))
     expected = RandomForestClassifier(random_state=7).fit(features, labels).predict_proba(new)
     np.testing.assert_allclose(shares, expected, atol=1.1e-6)

@@ -38,9 +38,9 @@ class Scene:
         self.vectors, self.class_weights = embedding.weighted(self.weights.table), np.arange(1.0, classes + 1) ** 2
 
     def parts(self, rows, people):
-        bins, whitened, _ = self.binning.encode(self.data, rows)
-        labels = self.data.labels[rows]
-        return descent.in_parts(bins, whitened, labels, people, self.class_weights, len(self.weights.table), 8)
+        inputs, objective = self.binning.encode(self.data, rows), Classes(names=self.data.classes)
+        training = TrainingSet(inputs, self.data.labels[rows], objective, people, self.class_weights)
+        return descent.in_parts(training, slice(None), len(self.weights.table), 8)
 
     def gradient(self, rows, people, clip):
         parts = self.parts(np.asarray(rows), np.asarray(people))

@@ -31,8 +31,9 @@ class CanaryAudit(ExperimentTask[CanaryResult]):
         if recipe.privacy is None or budget is None:
             raise InputError("Without DP there is no epsilon to audit: choose one.")
         plan = recipe.privacy.plan(budget)
-        rows_each = _ROWS_PER_CANARY_PERSON if self.experiment.data.people else 1
-        runs = _runs_for(self.experiment.family)(recipe, plan, SecureStream(), rows_each)
+        data = self.experiment.data
+        rows_each = _ROWS_PER_CANARY_PERSON if data.people else 1
+        runs = _runs_for(self.experiment.family)(recipe, plan, SecureStream(), rows_each, amount=not data.classes)
         bound, trace = best_bound(runs.apart(), runs.included, budget.delta), runs.in_a_crowd()
         return CanaryResult(
             claimed_epsilon=recipe.privacy.epsilon,

@@ -4,11 +4,11 @@ import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.canary.results import CANARIES
-from epsilon_lab.engine.canary.run import CanaryRuns
-from epsilon_lab.engine.measures.logits import log_odds
+from epsilon_lab.engine.canary.run import SIDES, CanaryRuns
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.backend import tf
 from epsilon_lab.engine.training.network import Network
+from epsilon_lab.engine.training.objective import padded
 from epsilon_lab.engine.training.recipes import Optimiser
 from epsilon_lab.engine.training.steps import MOMENTUM
 from epsilon_lab.engine.training.trainer import LARGEST_FEATURE, Trainer
@@ -22,11 +22,20 @@ class NetworkRuns(CanaryRuns):
         return 1 - MOMENTUM ** np.arange(self.plan.budget.schedule.steps, 0, -1.0)
 
     def scores(self, rows: Codes, people: Codes, travel: float) -> Floats:
-        features, labels = np.eye(CANARIES, dtype=np.float32) * np.float32(LARGEST_FEATURE), np.arange(CANARIES) % 2
-        architecture = Architecture((CANARIES,), self.recipe.hidden, 2)
+        features = np.eye(CANARIES, dtype=np.float32) * np.float32(LARGEST_FEATURE)
+        architecture = Architecture((CANARIES,), self.recipe.hidden, self.objective.outputs)
         weights = Network.untrained(architecture, np.random.default_rng(0)).weights
         start = Network(architecture, [tf.zeros_like(weights[0]), *weights[1:]])
         optimiser = Optimiser(name="momentum", learning_rate=0.001 * self.plan.divisor / (travel * LARGEST_FEATURE))
-        trainer = Trainer(start, features[rows], labels[rows], self.plan, optimiser, people=people, stream=self.stream)
-        model = trainer.fit()
-        return log_odds(model(features), labels) - log_odds(model(-features), labels)
+        model = Trainer(
+            start,
+            features[rows],
+            self.targets[rows],
+            self.plan,
+            optimiser,
+            people=people,
+            stream=self.stream,
+            residuals=self.objective.tensor_residuals,
+        ).fit()
+        first, second = padded(model(features).astype(np.float64) - model(-features), 2).T
+        return (second - first) * SIDES

@@ -14,11 +14,19 @@ from epsilon_lab.engine.canary.results import CANARIES, Trace
 from epsilon_lab.engine.canary.trace import judge, predict
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
+from epsilon_lab.engine.training.objective import Amount, Classes, Labels, Objective
 from epsilon_lab.engine.training.recipes import Recipe
+
+SIDES = np.where(np.arange(CANARIES) % 2, 1.0, -1.0)  # Which way each input's label pulls.
 
 
 class CanaryRuns(ABC):
-    def __init__(self, recipe: Recipe, plan: Plan, stream: SecureStream, rows_each: int = 1) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, stream: SecureStream, rows_each: int, *, amount: bool) -> None:
+        self.objective: Objective = Classes(names=("0", "1"))
+        self.targets: Labels = np.arange(CANARIES) % 2
+        if amount:  # Huge ones, which only the clip holds back.
+            self.objective = Amount(centre=0, spread=1, reach=1, sign=0)
+            self.targets = (1000 * max(plan.clip, 1) * SIDES).astype(np.float32)
         self.included = stream.uniform(CANARIES) < 0.5
         self.recipe, self.plan, self.stream, self._rows_each = recipe, plan, stream, rows_each
 
@@ -38,7 +46,7 @@ class CanaryRuns(ABC):
 
     @abstractmethod
     def scores(self, rows: Codes, people: Codes, travel: float) -> Floats:
-        """How far training moved each input towards its label, which is its number's parity. `rows` holds inputs.
+        """How far training moved each input towards its label. `rows` holds inputs.
 
         `travel` is about the most that the steps' sums add up to. A learning rate far below one over it keeps the model
         linear, so that it fits no canary. The size of the steps costs no privacy.

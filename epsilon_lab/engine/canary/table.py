@@ -4,12 +4,11 @@ import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.canary.results import CANARIES
-from epsilon_lab.engine.canary.run import CanaryRuns
+from epsilon_lab.engine.canary.run import SIDES, CanaryRuns
 from epsilon_lab.engine.data.encoding import RowShape
 from epsilon_lab.engine.training.binning import BinnedRows, Binning, CategoryBins
 from epsilon_lab.engine.training.descent import step_weights
 from epsilon_lab.engine.training.family import Randomness, TrainingSet
-from epsilon_lab.engine.training.objective import Classes
 from epsilon_lab.engine.training.recipes import Optimiser, descent_steps
 from epsilon_lab.engine.training.table_training import train
 
@@ -25,14 +24,16 @@ _BINNING = Binning(
 
 class TableRuns(CanaryRuns):
     def step_weights(self) -> Floats:
-        return step_weights(descent_steps(self.recipe, classes=2))
+        return step_weights(descent_steps(self.recipe, len(self.objective.names)))
 
     def scores(self, rows: Codes, people: Codes, travel: float) -> Floats:
         inputs = BinnedRows(rows[:, None].astype(np.int32), np.empty((len(rows), 0), np.float32), _BINNING)
-        heavy = np.full(2, 100 * self.plan.clip)  # So that every gradient fills the clip norm.
-        canaries = TrainingSet(inputs, rows % 2, Classes(names=("0", "1")), people, heavy)
+        heavy = np.full(2, 100 * self.plan.clip)  # So that a class's gradient, too, fills the clip norm.
+        canaries = TrainingSet(
+            inputs, self.targets[rows], self.objective, people, heavy if self.objective.names else None
+        )
         optimiser = Optimiser(name="nesterov", learning_rate=1e-4 * self.plan.divisor / travel)
         random = Randomness(np.random.default_rng(0), self.stream)
         # Units that start silent leave a canary's whole gradient to its bin.
         weights = train(self.recipe.replace(optimiser=optimiser), canaries, self.plan, random, unit_spread=0)
-        return weights.table[:CANARIES, 0] * np.where(np.arange(CANARIES) % 2, 1.0, -1.0)
+        return weights.table[:CANARIES, 0] * SIDES

@@ -73,13 +73,12 @@ def train(
 def predict(
     model: Annotated[Path, Argument(help="The file that train or score --model wrote.")],
     rows: Annotated[Path, Argument(help="A table with the model's input columns, or an .npz of images.")],
-    out: Annotated[Path, Option(metavar="CSV", help="Where to write each row's probabilities.")],
+    out: Annotated[Path, Option(metavar="CSV", help="Where to write each row's probabilities or amount.")],
     reading: ReadingOptions,
     as_json: AsJson = False,
 ) -> None:
     """Score a file with a trained model. It spends nothing, and stores nothing."""
-    from epsilon_lab.engine.aggregation.predictions import is_pooled_model
-    from epsilon_lab.engine.shipping.model_file import parse_model, read_model_bytes, sha256_of
+    from epsilon_lab.engine.shipping.model_file import is_pooled_model, parse_model, read_model_bytes, sha256_of
     from epsilon_lab.engine.shipping.scores import check_predictions_destination, score, write_predictions
     from epsilon_lab.engine.tables.uploads import printable_name, read_file
 
@@ -133,7 +132,8 @@ def _trained(experiment: "Experiment", *, confirmed: bool) -> Iterator[str]:
     )
     yield from data.about.notes
     if data.description and not confirmed:
+        classes = f", and the classes {listed(data.classes)}" if data.classes else ""
         yield (
-            f"The file takes the table's description as public: its columns' names and forms, and the classes "
-            f"{listed(data.classes)}. To review it first, use describe and --spec."
+            f"The file takes the table's description as public: its columns' names and forms{classes}. To review it "
+            "first, use describe and --spec."
         )

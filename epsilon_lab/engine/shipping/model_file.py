@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Final, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -20,6 +20,7 @@ from epsilon_lab.engine.training.fitted import FittedModel, PrivacySpent
 Form = Columns | Features | Images
 
 MOST_MEGABYTES = 500
+POOLED_FORMAT: Final = "epsilon-lab-pooled-model"
 OPENING = b'{"format":"epsilon-lab-model"'
 SUFFIX = ".model.json"  # Of one that is stored among a user's files.
 
@@ -41,6 +42,7 @@ class ModelFile(Record):
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """Empty for an amount."""
         return self.fitted.objective.names
 
     @property
@@ -67,7 +69,7 @@ def _bins_have_weights(binning: Binning, fitted: FittedModel) -> bool:
     sizes = [len(each.shares) for each in binning.columns]
     inputs = sum(sizes) + binning.whitening.shape[-1] + 1
     within = all(np.isin(bins, range(size)).all() for bins, size in zip(highest, sizes, strict=True))
-    same_classes = len(binning.class_shares) == fitted.objective.outputs
+    same_classes = len(binning.class_shares) == len(fitted.objective.names)
     return within and same_classes and len(fitted.parameters.get("table", ())) == inputs
 
 
@@ -75,10 +77,19 @@ def sha256_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def is_pooled_model(content: bytes) -> bool:
+    return _opens_with(content, POOLED_FORMAT)
+
+
+def _opens_with(content: bytes, name: str) -> bool:
+    """Also if it was saved again as UTF-16."""
+    return name.encode() in content[:200].replace(b"\0", b"")
+
+
 def parse_model(content: bytes, name: str) -> ModelFile:
-    if b"epsilon-lab-pooled-model" in content[:200]:
+    if is_pooled_model(content):
         raise InputError(f"“{name}” is a pooled model. Score with it on the Pooling page, or by epsilon-lab predict.")
-    if len(content) > MOST_MEGABYTES * 10**6 or b"epsilon-lab-model" not in content[:200].replace(b"\0", b""):
+    if len(content) > MOST_MEGABYTES * 10**6 or not _opens_with(content, "epsilon-lab-model"):
         raise InputError(f"“{name}” is not a model of Epsilon Lab's. Give the JSON file that training wrote.")
     return parse_json(ModelFile, content, name)
 

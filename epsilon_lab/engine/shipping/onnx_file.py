@@ -14,17 +14,18 @@ from epsilon_lab.engine.files import refuse_other_kind, save
 from epsilon_lab.engine.shipping.model_file import parse_model, sha256_of
 from epsilon_lab.engine.shipping.onnx_cells import Cells, read_cells
 from epsilon_lab.engine.shipping.onnx_graph import OPSETS, Graph, Value
+from epsilon_lab.engine.shipping.scores import PREDICTION
 from epsilon_lab.engine.training.binning import Binning, scaled
 from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.fitted import FittedModel
 from epsilon_lab.engine.training.neural import Neural
+from epsilon_lab.engine.training.objective import Classes, Objective
 from epsilon_lab.engine.training.table_model import Inputs, Weights, forward
 from epsilon_lab.engine.training.tabular import Tabular
 
 ONLY_TABLES = "Only a model of a table with named columns can be saved as ONNX."
 _IR_VERSION, _PRODUCER = 9, "epsilon-lab"
-_OUTPUT = "probabilities"
 
 
 def to_onnx(content: bytes) -> bytes:
@@ -32,10 +33,11 @@ def to_onnx(content: bytes) -> bytes:
     if file.description is None:
         raise InputError(ONLY_TABLES)
     cells = read_cells(graph, file.description, file.fitted.encoder.shape.category_width)
-    chances = graph.Softmax(_logits(FAMILIES[file.fitted.family], graph, file.fitted, cells))
-    output = _OUTPUT + "_" * (_OUTPUT in file.description.inputs)
+    objective = file.fitted.objective
+    name, answers, dtype = _answers(objective, graph, _outputs(FAMILIES[file.fitted.family], graph, file.fitted, cells))
+    name += "_" * (name in file.description.inputs)
     model = helper.make_model(
-        graph.finished((chances, np.float32, ["rows", len(file.classes)]), name=output),
+        graph.finished((answers, dtype, ["rows", objective.outputs]), name=name),
         ir_version=_IR_VERSION,
         producer_name=_PRODUCER,
         opset_imports=[helper.make_opsetid(*each) for each in OPSETS.items()],
@@ -55,12 +57,20 @@ def write_onnx(content: bytes, out: Path) -> None:
     save(out, content)
 
 
+def _answers(objective: Objective, graph: Graph, outputs: Value) -> tuple[str, Value, type]:
+    """With their name and their type. An amount such as 1,000,000,003 needs 64 bits."""
+    if isinstance(objective, Classes):
+        return "probabilities", graph.Softmax(outputs), np.float32
+    amounts = graph.Add(graph.Mul(graph.cast(outputs, np.float64), objective.spread), objective.centre)
+    return PREDICTION, graph.Clip(amounts, *objective.bounds), np.float64
+
+
 @singledispatch
-def _logits(family: Family, graph: Graph, model: FittedModel, cells: Cells) -> Value:
+def _outputs(family: Family, graph: Graph, model: FittedModel, cells: Cells) -> Value:
     raise InputError(f"The {family.name} model cannot be saved as ONNX.")
 
 
-@_logits.register
+@_outputs.register
 def _of_table_model(family: Tabular, graph: Graph, model: FittedModel, cells: Cells) -> Value:
     binning, weights = model.encoder, Weights(**model.parameters)
     assert isinstance(binning, Binning)
@@ -90,7 +100,7 @@ def _of_table_model(family: Tabular, graph: Graph, model: FittedModel, cells: Ce
     return graph.Pad(logits, [0, model.objective.outputs - weights.outputs, 0, 0])
 
 
-@_logits.register
+@_outputs.register
 def _of_network(family: Neural, graph: Graph, model: FittedModel, cells: Cells) -> Value:
     encoder, parts = model.encoder, []
     assert isinstance(encoder, Encoder)

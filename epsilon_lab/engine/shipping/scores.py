@@ -19,22 +19,28 @@ from epsilon_lab.engine.shipping.model_file import ModelFile, parse_model
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.uploads import ReadUpload, Upload
 
-_OPENING = b"row,prob"
+PREDICTION = "prediction"
+_OPENING = b"row,pr"  # Whether probabilities follow, or a prediction.
 
 
 class Scores(Record):
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # Empty for an amount.
     numbers: Array  # Of each scored row in its file, from 1.
     chances: Array  # float32 [rows, classes].
     unseen: dict[str, int] | None  # See `count_unseen`.
     notes: tuple[str, ...]
+    amounts: Array | None = None  # float64 [rows, 1], in place of any chances.
+
+    @property
+    def values(self) -> Floats:
+        return self.chances if self.amounts is None else self.amounts
 
     @property
     def columns(self) -> list[str]:
-        return [f"prob_{name}" for name in self.classes]
+        return [f"prob_{name}" for name in self.classes] or [PREDICTION]
 
     def as_csv(self) -> bytes:
-        return predictions_csv(self.columns, self.numbers, self.chances)
+        return predictions_csv(self.columns, self.numbers, self.values)
 
 
 class ScoreFile(ReadUpload[Scores]):
@@ -57,14 +63,15 @@ def score(model: ModelFile, content: bytes, options: ReadOptions) -> Scores:
     if len(rows.numbers) * len(model.classes) > MOST_CELLS:
         raise InputError(f"That makes more than {MOST_CELLS:,} probabilities, the limit. Score the file in parts.")
     try:
-        logits = model.fitted.predict(rows.data)
+        answers = model.fitted.predict(rows.data)
     except (ValueError, TypeError, LookupError):
         raise InputError("The parts of the model's file do not fit together. Use an unedited copy.") from None
     simulated = ["The model was trained on simulated data."] * model.simulated
     return Scores(
         classes=model.classes,
         numbers=rows.numbers,
-        chances=probabilities(logits),
+        chances=probabilities(answers) if model.classes else answers[:, :0],
+        amounts=None if model.classes else answers,
         unseen=rows.unseen,
         notes=(*simulated, *unseen_note(rows.unseen), *rows.notes),
     )

@@ -82,9 +82,7 @@ def _rows_with_amounts(
     return rows, amounts[rows]
 
 
-def _rows_in_classes(
-    description: Description, label: Column, person: Column | None, warnings: list[str]
-) -> _Labelled:
+def _rows_in_classes(description: Description, label: Column, person: Column | None, warnings: list[str]) -> _Labelled:
     needed = {label.name: label.classes} | ({person.name: person.groups} if person else {})
     codes, filled = class_codes(label, description.classes), rows_with_values(needed, warnings)
     rows = filled[codes[filled] >= 0]

@@ -74,7 +74,7 @@ class TimeStep(Task[Timing]):
         # A step's time does not depend on the values, so they are random and nothing is learnt.
         rng, shape = np.random.default_rng(0), self.architecture.input_shape
         rows = max(min(_MOST_ROWS, _MOST_VALUES // int(np.prod(shape))), 8 * self.batch_size)
-        features, labels = rng.random((rows, *shape), np.float32), rng.integers(self.architecture.classes, size=rows)
+        features, labels = rng.random((rows, *shape), np.float32), rng.integers(self.architecture.outputs, size=rows)
         work = self.architecture.multiplications * self.batch_size * (10 if private and self.plain else 1)
         steps = int(np.clip(_MULTIPLICATIONS_PER_REPEAT / work, 4, 1000))
         schedule = Schedule(people=rows, batch_size=self.batch_size, steps=steps)

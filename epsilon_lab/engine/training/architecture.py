@@ -28,11 +28,11 @@ class Layer(NamedTuple):
 
 
 class Architecture(NamedTuple):
-    """Convolutions, then tanh layers, then logits. Dropout acts on the last layer's input."""
+    """Convolutions, then tanh layers, then the outputs. Dropout acts on the last layer's input."""
 
     input_shape: tuple[int, ...]
     hidden: tuple[int, ...]
-    classes: int
+    outputs: int
     convolutions: tuple[Convolution, ...] = ()
 
     @property
@@ -42,7 +42,7 @@ class Architecture(NamedTuple):
             height, width = (convolution.positions(side) for side in shape[:2])
             layers.append(Layer(convolution.size**2 * shape[2], convolution.filters, height * width))
             shape = (height - 1, width - 1, convolution.filters)
-        widths = (math.prod(shape), *self.hidden, self.classes)
+        widths = (math.prod(shape), *self.hidden, self.outputs)
         return layers + [Layer(*pair) for pair in pairwise(widths)]
 
     @property

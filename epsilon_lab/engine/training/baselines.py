@@ -9,9 +9,12 @@ from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.privacy.allowance import Allowance
+from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.family import training_rows
 from epsilon_lab.engine.training.held_out import Measure, ScoredRows
+from epsilon_lab.engine.training.objective import objective_for, padded
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import split_for
 from epsilon_lab.engine.training.settings import Settings
@@ -35,11 +38,12 @@ class TuneTrees(ExperimentTask[Outputs]):
         data, recipe = results[self.experiment.data.source], self.experiment.recipe
         rows, member = split_for(recipe, data)
         random, held_out = np.random.default_rng(recipe.seed), rows[~member]
-        return Outputs(
+        return Outputs.of(
+            _tuned_answers(data, random.permutation(rows[member])[:_MOST_ROWS], held_out),
+            data.labels[held_out],
+            data.bands,
             rows=held_out,
-            labels=data.labels[held_out],
             member=np.zeros(len(held_out), bool),
-            logits=_tuned_logits(data, random.permutation(rows[member])[:_MOST_ROWS], held_out),
             people=None if data.people is None else data.people[held_out],
         )
 
@@ -48,7 +52,7 @@ class TuneTrees(ExperimentTask[Outputs]):
         return 0.05 + 1.5e-6 * rows * _columns_times_outputs(self.experiment)
 
 
-def _tuned_logits(data: Dataset, training: Codes, held_out: Codes) -> Floats:
+def _tuned_answers(data: Dataset, training: Codes, held_out: Codes) -> Floats:
     import xgboost
 
     rows = np.concatenate([training, held_out])
@@ -62,15 +66,14 @@ def _tuned_logits(data: Dataset, training: Codes, held_out: Codes) -> Floats:
 
     whose = np.unique(training if data.people is None else data.people[training], return_inverse=True)[1]
     part_of = np.append(whose % _ONE_IN == 0, [2] * len(held_out))
+    objective = objective_for(data).learn(data.classes, data.labels[training], Allowance(0, SecureStream()))
+    targets = objective.targets(data.labels[rows])
     learning, choosing, scored = (
-        xgboost.DMatrix(inputs[at], data.labels[rows[at]], feature_types=kinds, enable_categorical=True, nthread=1)
+        xgboost.DMatrix(inputs[at], targets[at], feature_types=kinds, enable_categorical=True, nthread=1)
         for at in (part_of == part for part in range(3))
     )
-    classes = len(data.classes)
-    objective = (
-        {"objective": "multi:softprob", "num_class": classes} if classes > 2 else {"objective": "binary:logistic"}
-    )
-    settings = {**objective, "eta": 0.1 if len(training) < 20_000 else 0.2, "colsample_bynode": 0.5, "nthread": 1}
+    rate = 0.1 if len(training) < 20_000 else 0.2
+    settings = {**objective.boosting_settings(), "eta": rate, "colsample_bynode": 0.5, "nthread": 1}
     boosters: list[xgboost.Booster] = []
     for depth in _DEPTHS:
         report_progress(len(boosters) / len(_DEPTHS))
@@ -78,7 +81,7 @@ def _tuned_logits(data: Dataset, training: Codes, held_out: Codes) -> Floats:
         watched = {"evals": [(choosing, "choosing")], "callbacks": [stop], "verbose_eval": False}
         boosters.append(xgboost.train(settings | {"max_depth": depth}, learning, _MOST_ROUNDS, **watched))
     margins = min(boosters, key=lambda booster: booster.best_score).predict(scored, output_margin=True)
-    return margins if classes > 2 else np.column_stack([np.zeros_like(margins), margins])
+    return objective.answers(padded(margins, objective.outputs))
 
 
 def _ranks(values: Floats) -> Floats:

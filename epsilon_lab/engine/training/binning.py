@@ -5,7 +5,7 @@
 | Release | One person changes |
 | --- | --- |
 | Up to four histograms for each number, to find its edges | One count of each, by 1 |
-| One histogram for each column and for the label, for the bins' shares | The same |
+| One histogram for each column and for the classes, for the bins' shares | The same |
 | With `whiten`, the second moments of the scaled numbers | Their sum, by at most the squared length a row is cut to |
 """
 
@@ -58,7 +58,7 @@ class Binning(Record):
     shape: RowShape
     numbers: tuple[NumberBins, ...]
     categories: tuple[CategoryBins, ...]
-    class_shares: Array
+    class_shares: Array  # Empty for an amount.
     whitening: Array  # [numbers + 1, outputs]: from the scaled numbers and a 1. It may have no outputs.
 
     @property
@@ -89,16 +89,16 @@ def learn_binning(data: Dataset, rows: RowNumbers, allowance: Allowance, *, whit
     numbers, categories = list(_number_columns(data, rows)), list(_category_columns(data, rows))
     whiten = whiten and 0 < len(numbers) <= _MOST_WHITENED
     # In parts, of which the counts of one category column take 1.
-    for_edges, for_counts, for_label, for_whitening = 1.5, 0.3, 2, 1.5 * len(numbers) * whiten
+    for_edges, for_counts, for_label, for_whitening = 1.5, 0.3, 2 * bool(data.classes), 1.5 * len(numbers) * whiten
     part = 1 / ((for_edges + for_counts) * len(numbers) + len(categories) + for_label + for_whitening)
 
     number_bins = [
         learn_number(values, len(rows), allowance, for_edges * part, for_counts * part, whiten) for values in numbers
     ]
     category_bins = [learn_category(codes, size, len(rows), allowance, part) for codes, size in categories]
-    class_counts = allowance.histogram(data.labels[rows], len(data.classes), share=for_label * part)
-    even = np.full(len(data.classes), len(rows) / len(data.classes))
-    believed = shrunk(class_counts, even, allowance.noise(for_label * part))
+    class_shares: Floats = np.empty(0)
+    if for_label:
+        class_shares = _learn_class_shares(data.labels[rows], len(data.classes), allowance, for_label * part)
     whitening = np.empty((len(numbers) + 1, 0), np.float32)
     if whiten:
         whitening = _learn_whitening(_scaled_and_one(data, rows, number_bins), allowance, for_whitening * part)
@@ -106,7 +106,7 @@ def learn_binning(data: Dataset, rows: RowNumbers, allowance: Allowance, *, whit
         shape=RowShape.of(data),
         numbers=tuple(number_bins),
         categories=tuple(category_bins),
-        class_shares=as_shares(np.maximum(believed, max(allowance.noise(for_label * part), 0.5))),
+        class_shares=class_shares,
         whitening=whitening,
     )
 
@@ -138,6 +138,12 @@ def learn_category(codes: Codes, size: int, people: int, allowance: Allowance, s
     bin_by_code[listed] = np.arange(len(listed))
     unlisted = np.full(_SHARED_BINS, (people - counts[listed].sum()) / _SHARED_BINS)
     return CategoryBins(bin_by_code=bin_by_code, shares=as_shares(np.r_[counts[listed], unlisted]))
+
+
+def _learn_class_shares(labels: Codes, classes: int, allowance: Allowance, share: float) -> Floats:
+    counts, noise = allowance.histogram(labels, classes, share=share), allowance.noise(share)
+    believed = shrunk(counts, np.full(classes, len(labels) / classes), noise)
+    return as_shares(np.maximum(believed, max(noise, 0.5)))
 
 
 def _learn_whitening(rows: Floats, allowance: Allowance, share: float) -> NDArray[np.float32]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from epsilon_lab.engine.arrays import Codes, Floats
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.training.family import Parameters, training_rows, values_per_row
+from epsilon_lab.engine.training.objective import Labels, Objective, output_count, padded
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.setting_fields import Growth
 from epsilon_lab.engine.training.trees import Trees
@@ -20,9 +21,11 @@ class Boosting(Trees):
         return 0.2 + 6e-10 * training_rows(recipe, data) * values_per_row(data) * trees
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
-        return 250_000_000 + training_rows(recipe, data) * (24 * values_per_row(data) + 16 * len(data.classes))
+        return 250_000_000 + training_rows(recipe, data) * (24 * values_per_row(data) + 16 * output_count(data))
 
-    def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
+    def grow(
+        self, inputs: Any, targets: Labels, objective: Objective, seed: int, changed: Growth | None = None
+    ) -> Parameters:
         import xgboost
 
         growth = self.growth(changed)
@@ -33,12 +36,12 @@ class Boosting(Trees):
                 report_progress((epoch + 1) / rounds)
                 return False
 
-        trees = xgboost.XGBClassifier(
+        trees = {"classes": xgboost.XGBClassifier, "amount": xgboost.XGBRegressor}[objective.kind](
             n_estimators=rounds, **growth, random_state=seed, n_jobs=1, callbacks=[Progress()]
         )
-        return {"booster": np.frombuffer(trees.fit(inputs, codes).get_booster().save_raw("ubj"), np.uint8)}
+        return {"booster": np.frombuffer(trees.fit(inputs, targets).get_booster().save_raw("ubj"), np.uint8)}
 
-    def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]:
+    def scorer(self, parameters: Parameters, objective: Objective) -> Callable[[Floats], Floats]:
         import xgboost
 
         booster = xgboost.Booster(model_file=bytearray(parameters["booster"]))
@@ -46,8 +49,7 @@ class Boosting(Trees):
         def margins(inputs: Floats) -> Floats:
             # It was grown on a sparse table, where XGBoost takes an empty slot as missing rather than as 0.
             inputs = np.where(parameters["is_slot"] & (inputs == 0), np.float32(np.nan), inputs)
-            scores = booster.inplace_predict(inputs, predict_type="margin")
-            return scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
+            return padded(booster.inplace_predict(inputs, predict_type="margin"), len(parameters["classes"]))
 
         return margins
 

@@ -3,6 +3,7 @@
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.backend import tf, xla
 from epsilon_lab.engine.training.network import Weights, forward
+from epsilon_lab.engine.training.objective import Classes, Residuals
 
 _WIDE_LAYER = 256
 
@@ -17,8 +18,9 @@ def gradient_sum(
     *,
     clip: tf.Tensor | None,
     plain: bool = False,
+    residuals: Residuals = Classes.tensor_residuals,
 ) -> Weights:
-    """Sum the gradients of the weighted cross-entropy. With `clip`, no unit adds more than that norm.
+    """Sum the gradients of the weighted loss. With `clip`, no unit adds more than that norm.
 
     `loss_weights` is [units, rows per unit], zero for padding; `x` and `labels` hold those rows in order.
     A dense layer's gradient for one row is the outer product of its input and its output's gradient, so its norm is
@@ -28,7 +30,7 @@ def gradient_sum(
     with tf.GradientTape() as tape:
         tape.watch(weights)
         inputs, outputs = forward(architecture, weights, x, keep)
-    errors = (tf.nn.softmax(outputs[-1]) - tf.one_hot(labels, architecture.classes)) * tf.reshape(loss_weights, [-1, 1])
+    errors = residuals(outputs[-1], labels) * tf.reshape(loss_weights, [-1, 1])
     slopes = tape.gradient(outputs[-1], outputs, output_gradients=errors)
     layers = list(zip(inputs, slopes, strict=True))
     if clip is None:

@@ -16,7 +16,8 @@ from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.embedding import Embedding
-from epsilon_lab.engine.training.family import Randomness
+from epsilon_lab.engine.training.family import Randomness, TrainingSet
+from epsilon_lab.engine.training.objective import Labels, Residuals, row_weights
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.table_model import Inputs, Matrix, Weights, forward
 
@@ -36,7 +37,8 @@ class Part(NamedTuple):
     """As many rows as fit the processor's cache."""
 
     inputs: Inputs
-    labels: Codes
+    labels: Labels
+    residuals: Residuals
     loss_weights: Matrix  # They act before the clip.
     portions: Matrix  # One over the number of rows that the row's person has. They act after it.
 
@@ -48,22 +50,22 @@ class Gradient(NamedTuple):
     mixing: Matrix
 
 
-def in_parts(
-    bins: Codes, whitened: Matrix, labels: Codes, people: Codes, class_weights: Floats, inputs: int, width: int
-) -> list[Part]:
-    _, person, rows_each = np.unique(people, return_inverse=True, return_counts=True)
+def in_parts(rows: TrainingSet, used: Codes | slice, inputs: int, width: int) -> list[Part]:
+    bins, whitened, labels = rows.inputs.bins[used], rows.inputs.whitened[used], rows.labels[used]
+    _, person, rows_each = np.unique(rows.people[used], return_inverse=True, return_counts=True)
     portions = (1 / rows_each[person]).astype(np.float32)
-    loss_weights = (_LOSS_SCALE * class_weights[labels]).astype(np.float32)
+    loss_weights = (_LOSS_SCALE * row_weights(labels, rows.class_weights)).astype(np.float32)
     size = max(_VALUES_PER_PART // max(width, 16), 1024)
     parts = (slice(start, start + size) for start in range(0, len(labels), size))
     return [
         Part(
-            Inputs.of(bins[rows], whitened[rows], inputs, for_many_steps=True),
-            labels[rows],
-            loss_weights[rows],
-            portions[rows],
+            Inputs.of(bins[part], whitened[part], inputs, for_many_steps=True),
+            labels[part],
+            rows.objective.residuals,
+            loss_weights[part],
+            portions[part],
         )
-        for rows in parts
+        for part in parts
     ]
 
 
@@ -83,7 +85,7 @@ def clipped_sum(
     by_input, mixing = np.zeros_like(weights.table), np.zeros_like(weights.mixing)
     for part, embedding_squared in zip(parts, lengths, strict=True):
         logits, units, slopes = forward(weights, part.inputs)
-        at_outputs = _residuals(logits, part.labels) * part.loss_weights[:, None]
+        at_outputs = part.residuals(logits, part.labels) * part.loss_weights[:, None]
         at_sums = np.hstack([at_outputs, np.dot(at_outputs, weights.mixing.T) * slopes])
         factors = part.portions
         if clip is not None:
@@ -162,18 +164,6 @@ def _steadied(total: Gradient, people: int) -> Gradient:
     """Without DP no row is clipped, so a step that is far too long is shortened as a whole."""
     length = math.hypot(*(float(np.linalg.norm(part)) for part in total)) / people
     return Gradient(*(part / max(length / _LONGEST_MEAN_GRADIENT, 1) for part in total))
-
-
-def _residuals(logits: Matrix, labels: Codes) -> Matrix:
-    """The gradient of the cross-entropy: each class's probability, less 1 for the true class."""
-    if logits.shape[1] == 1:
-        return np.tanh(logits / 2) / 2 + (0.5 - labels[:, None]).astype(np.float32)
-    # Reducing over the long axis is several times faster than over a few classes.
-    chances = np.ascontiguousarray(logits.T)
-    chances = np.exp(np.maximum(chances - chances.max(axis=0), -30))
-    chances /= chances.sum(axis=0)
-    chances[labels, np.arange(len(labels))] -= 1
-    return chances.T
 
 
 def _squared(rows: Matrix) -> Matrix:

@@ -14,6 +14,7 @@ from epsilon_lab.engine.records import Record, for_key
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.family import Family, training_rows
 from epsilon_lab.engine.training.fitted import FittedModel
+from epsilon_lab.engine.training.objective import output_count
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import statistics_releases, train_and_predict
 from epsilon_lab.engine.training.recipes import SHARES_OF_DATA, Recipe, fewest_held_out
@@ -51,7 +52,7 @@ class Experiment(Record):
             schedule=self.family.mechanism(recipe),
             epsilon=recipe.privacy.epsilon,
             delta=recipe.privacy.delta,
-            with_statistics=statistics_releases(recipe, self.data.scaled_columns) > 0,
+            with_statistics=statistics_releases(recipe, self.data, self.data.scaled_columns) > 0,
             statistics_share=self.family.statistics_share(recipe, self.data),
         )
 
@@ -134,7 +135,7 @@ class TrainModel(ExperimentTask[Outputs]):
         """Roughly the bytes that a new worker needs, beyond the stored data."""
         recipe, data = self.experiment.recipe, self.experiment.data
         # The logits of twice as many rows as it trains on, which are copied once when they are stored.
-        return 16 * training_rows(recipe, data) * len(data.classes) + self.experiment.family.memory(recipe, data)
+        return 16 * training_rows(recipe, data) * output_count(data) + self.experiment.family.memory(recipe, data)
 
 
 def fitted_model(results: Results, experiment: Experiment) -> FittedModel:

@@ -19,7 +19,7 @@ from epsilon_lab.engine.privacy.plan import Plan, Schedule
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.binning import Binning
-from epsilon_lab.engine.training.objective import Objective
+from epsilon_lab.engine.training.objective import Labels, Objective, output_count
 from epsilon_lab.engine.training.recipes import Recipe, common_recipe
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
@@ -31,7 +31,7 @@ _ALWAYS_USED = frozenset({"model", "train_size", "design", "seed", "replicate"})
 
 class TrainingSet(NamedTuple):
     inputs: Any  # As `Family.inputs` gives them.
-    labels: Codes
+    labels: Labels  # As `Objective.targets` gives them.
     objective: Objective
     people: Codes  # Whose each row is.
     class_weights: Floats | None  # Already paid for.
@@ -51,7 +51,7 @@ class Family(ABC):
     uses: frozenset[str] = frozenset()  # The settings that it reads, beyond the split's.
     held_to_the_best: bool = False  # "Kept" is a share of the best model without DP, whatever its kind.
     images: bool = False  # Pages offer it for images instead of tables.
-    statistics: str = "Scaling, centring and class counts, where used,"  # What it reads before its steps.
+    statistics: str = "Scaling, centring and the label's statistics, where used,"  # What it reads beside its steps.
 
     trainer: ClassVar[Literal["network", "table"] | None] = None  # Which of our loops fits it, if any.
     # Raise it when the same recipe gives another model. Only this family's results then count as earlier ones.
@@ -87,6 +87,8 @@ class Family(ABC):
         """Fill in what the settings leave open, from public sizes alone. Raises `InputError` if they do not fit."""
         # Other unused settings must pass here, since version 1 stored them. `Settings` refuses them from users.
         self.refuse_unused(name for name in ("epsilon", "hidden") if getattr(settings, name))
+        if settings.balance and not data.classes:
+            raise InputError("--balance evens out classes, and this label is an amount. Leave it out.")
         return common_recipe(settings, data, balance=settings.balance and self.takes("balance"))
 
     def key_fields(self, settings: SettingFields, data: DataCard) -> dict[str, Any]:
@@ -119,7 +121,7 @@ class Family(ABC):
 
     def architecture(self, recipe: Recipe, data: DataCard) -> Architecture:
         """The layers between inputs and outputs, if there are any."""
-        return Architecture(data.input_shape, recipe.hidden, len(data.classes))
+        return Architecture(data.input_shape, recipe.hidden, output_count(data))
 
     @abstractmethod
     def seconds(self, recipe: Recipe, data: DataCard) -> float:

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.data.encoding import Encoder
@@ -38,13 +39,16 @@ class FittedModel(Record):
     parameters: dict[str, Array]  # Only the family knows what they mean.
 
     def predictor(self) -> Predictor:
-        """For rows that are already encoded."""
+        """The objective's outputs, for rows that are already encoded."""
         if self.family not in FAMILIES:
             raise LabError(f"This Epsilon Lab does not know the {self.family} model. Upgrade to use it.")
         return FAMILIES[self.family].predictor(self.parameters, self.objective)
 
-    def predict(self, data: Dataset, rows: NDArray[np.intp] | None = None) -> NDArray[np.float32]:
-        """The objective's outputs for these rows, or for all. Labels are not read."""
+    def predict(self, data: Dataset, rows: NDArray[np.intp] | None = None) -> Floats:
+        """Logits, or one column of amounts, for these rows or for all. Labels are not read."""
+        return self.objective.answers(self.outputs(data, rows))
+
+    def outputs(self, data: Dataset, rows: NDArray[np.intp] | None = None) -> NDArray[np.float32]:
         rows = np.arange(len(data.features)) if rows is None else rows
         predictor, outputs = self.predictor(), np.empty((len(rows), self.objective.outputs), np.float32)
         for start in range(0, len(rows), _ROWS_AT_ONCE):

@@ -10,9 +10,10 @@ from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.training.family import Parameters, training_rows
+from epsilon_lab.engine.training.objective import Labels, Objective, output_count
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.setting_fields import Growth
-from epsilon_lab.engine.training.trees import LEAST_PROBABILITY, Trees
+from epsilon_lab.engine.training.trees import Trees
 
 
 class Forest(Trees):
@@ -22,21 +23,23 @@ class Forest(Trees):
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         """A tree has up to about one node for each row, and each node a share for every class."""
-        per_row = 8 * math.prod(data.input_shape) + self.growth(recipe.growth)["trees"] * (100 + 8 * len(data.classes))
+        per_row = 8 * math.prod(data.input_shape) + self.growth(recipe.growth)["trees"] * (100 + 8 * output_count(data))
         return 200_000_000 + training_rows(recipe, data) * per_row
 
-    def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
-        """All trees' nodes in one list. A leaf's class shares are a sparse row, since nearly all leaves are pure."""
+    def grow(
+        self, inputs: Any, targets: Labels, objective: Objective, seed: int, changed: Growth | None = None
+    ) -> Parameters:
+        """All trees' nodes in one list. A leaf's means are a sparse row, since nearly all leaves hold one class."""
         from scipy import sparse
-        from sklearn.ensemble import RandomForestClassifier
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         inputs = inputs.toarray() if sparse.issparse(inputs) else inputs  # It grows far faster so.
         growth = self.growth(changed)
-        forest = RandomForestClassifier(
+        forest = {"classes": RandomForestClassifier, "amount": RandomForestRegressor}[objective.kind](
             max_depth=growth["max_depth"], min_samples_leaf=growth["min_leaf"], warm_start=True, random_state=seed
         )
         for count in (*range(10, growth["trees"], 10), growth["trees"]):
-            forest.set_params(n_estimators=count).fit(inputs, codes)
+            forest.set_params(n_estimators=count).fit(inputs, targets)
             report_progress(count / growth["trees"])
         trees = [estimator.tree_ for estimator in forest.estimators_]
         roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
@@ -57,7 +60,7 @@ class Forest(Trees):
             "share_starts": shares.indptr,
         }
 
-    def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]:
+    def scorer(self, parameters: Parameters, objective: Objective) -> Callable[[Floats], Floats]:
         from scipy import sparse
 
         shape = (len(parameters["threshold"]), len(parameters["classes"]))
@@ -65,12 +68,12 @@ class Forest(Trees):
             (parameters["shares"], parameters["share_classes"], parameters["share_starts"]), shape
         )
 
-        def log_shares(inputs: Floats) -> Floats:
+        def outputs(inputs: Floats) -> Floats:
             inputs = np.ascontiguousarray(inputs)
-            total = sum(shares[_leaves(parameters, root, inputs)].toarray() for root in parameters["roots"])
-            return np.log(np.maximum(total / len(parameters["roots"]), LEAST_PROBABILITY))
+            total: Any = sum(shares[_leaves(parameters, root, inputs)].toarray() for root in parameters["roots"])
+            return objective.from_leaves(total / len(parameters["roots"]))
 
-        return log_shares
+        return outputs
 
 
 def _is_leaf(tree: Any) -> Any:

@@ -38,6 +38,11 @@ def believed_counts(counts: Floats, noise: float, people: int) -> Floats:
     return np.where(counts > _STANDS_OUT * noise, counts, likely * (expected + 1e-6))
 
 
+def size_weights(digits: Floats) -> Floats:
+    """How usual it is for a column's values to have that many digits before the point."""
+    return (1 + ((digits - _USUAL_DIGITS) / _SPREAD_OF_DIGITS) ** 2) ** -3
+
+
 def _expected_shares(seen: Floats, variance: float) -> Floats:
     """The mean of the shapes, by Bayes' rule."""
     humps, log_weights = _humps()
@@ -56,8 +61,7 @@ def _humps() -> tuple[Floats, Floats]:
     """[shapes, magnitudes], each adding up to 1, and the logarithms of their weights."""
     steps = np.abs(np.arange(len(MIDDLES)) - len(MIDDLES) // 2)
     centres = np.arange(0.5, steps.max() + 0.1, 0.5)
-    digits = np.interp(centres, steps[MIDDLES > 0], np.log10(MIDDLES[MIDDLES > 0]))
-    by_size = (1 + ((digits - _USUAL_DIGITS) / _SPREAD_OF_DIGITS) ** 2) ** -3
+    by_size = size_weights(np.interp(centres, steps[MIDDLES > 0], np.log10(MIDDLES[MIDDLES > 0])))
     humps, weights = [], []
     for width, of_width in _WIDTHS.items():
         for positive, of_sign in _POSITIVE_SHARES.items():

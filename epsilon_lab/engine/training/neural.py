@@ -114,6 +114,7 @@ class Neural(Family):
             people=rows.people,
             class_weights=rows.class_weights,
             stream=random.secret,
+            residuals=rows.objective.tensor_residuals,
         ).fit()
         return dict(zip(_names(len(architecture.layers)), trained.arrays, strict=True))
 

@@ -1,12 +1,14 @@
 """From a data set to a fitted model: split, encode, fit and predict, all inside one privacy budget.
 
-With DP the training rows are read in three places, each through Gaussian noise from the secret stream:
+With DP the training rows are read in these places, each through Gaussian noise from the secret stream:
 
 1. The encoder reads scales, bins and means, if the data has numbers or is centred.
 2. The class weights read class counts, if the classes are balanced.
-3. The family fits, by the steps of `Budget.schedule` with `Budget.noise_multiplier`.
+3. The objective reads the label's scale, if it is an amount.
+4. The family fits, by the steps of `Budget.schedule` with `Budget.noise_multiplier`.
+5. The objective reads the model's errors and corrects it, if the label is an amount.
 
-The accountant composes the third with one release of multiplier `Budget.statistics_noise`, which the first two share.
+The accountant composes the fourth with one release of multiplier `Budget.statistics_noise`, which the others share.
 """
 
 import hashlib
@@ -17,17 +19,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes
-from epsilon_lab.engine.data.dataset import Dataset
+from epsilon_lab.engine.data.dataset import DataCard, Dataset
 from epsilon_lab.engine.data.encoding import RowShape
 from epsilon_lab.engine.data.splits import Split, split
 from epsilon_lab.engine.measures.logits import log_odds
+from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.privacy.plan import Budget, Plan, Schedule
 from epsilon_lab.engine.privacy.sampling import RowsByPerson
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.family import Randomness, TrainingSet
 from epsilon_lab.engine.training.fitted import FittedModel, PrivacySpent
-from epsilon_lab.engine.training.objective import Classes
+from epsilon_lab.engine.training.objective import objective_for
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.recipes import Recipe
 
@@ -44,9 +47,8 @@ def train_and_predict(recipe: Recipe, data: Dataset, budget: Budget | None, shad
         return outputs.replace(fitted=model)
     if recipe.design == "paired":
         return outputs
-    target_rows = split_for(recipe, data).rows
-    on_target = log_odds(model.predict(data, target_rows), data.labels[target_rows])
-    return outputs.replace(target_log_odds=on_target.astype(np.float32))
+    on_target = outputs_of(model, data, split_for(recipe, data))
+    return outputs.replace(target_log_odds=log_odds(on_target.logits, on_target.labels).astype(np.float32))
 
 
 def split_for(recipe: Recipe, data: Dataset, shadow: int | None = None) -> Split:
@@ -55,11 +57,12 @@ def split_for(recipe: Recipe, data: Dataset, shadow: int | None = None) -> Split
 
 def outputs_of(model: FittedModel, data: Dataset, scored: Split) -> Outputs:
     rows, member = scored
-    return Outputs(
+    return Outputs.of(
+        model.predict(data, rows),
+        data.labels[rows],
+        data.bands,
         rows=rows.astype(np.int32),
-        labels=data.labels[rows],
         member=member,
-        logits=model.predict(data, rows),
         people=None if data.people is None else data.people[rows],
     )
 
@@ -72,16 +75,17 @@ def fit(
     people = rows if data.people is None else data.people[rows]
     by_person = RowsByPerson(people)
     plan = _plan(recipe, budget, len(by_person))
-    noise = _noise_on_each_statistic(plan, statistics_releases(recipe, RowShape.of(data).numbers))
+    noise = _noise_on_each_statistic(plan, statistics_releases(recipe, data, RowShape.of(data).numbers))
 
     # The statistics read one row of each person, so that a person moves them no further than one row can.
     one_each = rows[by_person.pick(np.arange(len(by_person)), random.secret)]
     encoder = family.learn_encoder(recipe, data, one_each, noise, random.secret)
     weights = class_weights(data.labels[one_each], len(data.classes), noise, random.secret) if recipe.balance else None
+    objective = objective_for(data).learn(data.classes, data.labels[one_each], Allowance(noise, random.secret))
 
-    objective = Classes(names=data.classes)
-    training_set = TrainingSet(family.inputs(encoder, data, rows), data.labels[rows], objective, people, weights)
-    return FittedModel(
+    targets = objective.targets(data.labels[rows])
+    training_set = TrainingSet(family.inputs(encoder, data, rows), targets, objective, people, weights)
+    model = FittedModel(
         family=recipe.model,
         objective=objective,
         privacy=plan and PrivacySpent(epsilon=plan.budget.epsilon_spent, delta=plan.budget.delta),
@@ -89,6 +93,10 @@ def fit(
         encoder=encoder,
         parameters=dict(family.fit(recipe, training_set, plan, random)),
     )
+    if plan and objective.releases:
+        outputs, allowance = model.outputs(data, one_each), Allowance(noise, random.secret)
+        return model.replace(objective=objective.corrected(outputs, data.labels[one_each], allowance))
+    return model
 
 
 def unpriced(schedule: Schedule) -> Budget:
@@ -97,10 +105,10 @@ def unpriced(schedule: Schedule) -> Budget:
     return Budget(schedule=schedule, **noise, epsilon_spent=math.inf, delta=1, advantage_ceiling=1)
 
 
-def statistics_releases(recipe: Recipe, numeric_columns: int) -> int:
-    """How many of the encoder and the class weights read the rows."""
+def statistics_releases(recipe: Recipe, data: Dataset | DataCard, numeric_columns: int) -> int:
+    """How many times the encoder, the class weights and the objective read the rows."""
     encoder_reads_rows = recipe.centre or numeric_columns > 0
-    return int(encoder_reads_rows) + int(recipe.balance)
+    return int(encoder_reads_rows) + int(recipe.balance) + objective_for(data).releases
 
 
 def class_weights(labels: Codes, classes: int, noise: float, stream: SecureStream) -> NDArray[np.float64]:

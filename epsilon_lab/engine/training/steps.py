@@ -9,6 +9,7 @@ from epsilon_lab.engine.training.backend import tf
 from epsilon_lab.engine.training.clipping import gradient_sum
 from epsilon_lab.engine.training.network import Weights
 from epsilon_lab.engine.training.noise import standard_normal
+from epsilon_lab.engine.training.objective import Residuals
 from epsilon_lab.engine.training.pieces import Pieces
 
 MOMENTUM, ADAM_DECAY, ADAM_FLOOR = 0.9, 0.999, 1e-7
@@ -47,7 +48,7 @@ class Chunk(NamedTuple):
 
 @lru_cache(maxsize=32)
 def compile_steps(
-    architecture: Architecture, pieces: Pieces, *, plain: bool
+    architecture: Architecture, pieces: Pieces, residuals: Residuals, *, plain: bool
 ) -> Callable[[State, RowTensors, Rates, Chunk], State]:
     def run(state: State, data: RowTensors, rates: Rates, chunk: Chunk) -> State:
         def step(number: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
@@ -57,7 +58,7 @@ def compile_steps(
             def add_piece(width: int, start: tf.Tensor, total: Weights) -> tuple[tf.Tensor, Weights]:
                 batch = _gather(data, rates, chunk, start, end, width, architecture.input_shape[-1])
                 clip = rates.clip if chunk.noise_bits else None
-                piece = gradient_sum(architecture, weights, *batch, clip=clip, plain=plain)
+                piece = gradient_sum(architecture, weights, *batch, clip=clip, plain=plain, residuals=residuals)
                 return start + width, [so_far + more for so_far, more in zip(total, piece, strict=True)]
 
             total = [

@@ -28,21 +28,16 @@ def train(
 ) -> Weights:
     if plan and (plan.budget.schedule.steps, plan.budget.schedule.rate) != (recipe.epochs, 1):
         raise ValueError("The budget was not calibrated for these steps.")
-    bins, whitened, binning = rows.inputs
-    classes, embedding = rows.objective.outputs, Embedding.of(binning)
+    binning = rows.inputs.binning
+    classes, embedding = len(rows.objective.names), Embedding.of(binning)
     class_weights = np.ones(classes) if rows.class_weights is None else rows.class_weights
 
-    # Start from the model that knows only the classes' noisy shares.
-    odds = np.log(binning.class_shares * class_weights)
-    bias = np.diff(odds) if classes == 2 else odds - odds.mean()
+    bias = rows.objective.first_outputs(binning.class_shares, class_weights)
     start = Weights(*(np.zeros((lines, len(bias)), np.float32) for lines in (embedding.vectors.shape[0], 0)))
     start.table[-1] = bias
 
     used: Codes | slice = RowsByPerson(rows.people).at_most(_MOST_ROWS_EACH, random.secret) if plan else slice(None)
-    width = len(bias) + sum(recipe.hidden)
-    parts = in_parts(
-        bins[used], whitened[used], rows.labels[used], rows.people[used], class_weights, len(start.table), width
-    )
+    parts = in_parts(rows, used, len(start.table), width=len(bias) + sum(recipe.hidden))
     steps = descent_steps(recipe, classes)
     weights = descend(start, parts, embedding, recipe, steps, plan, random, unit_spread, back_off=back_off)
     if plan and steps < recipe.epochs:

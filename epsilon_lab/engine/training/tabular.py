@@ -18,7 +18,7 @@ from epsilon_lab.engine.privacy.plan import Plan, Schedule
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.binning import BinnedRows, Binning, learn_binning
 from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet, training_rows
-from epsilon_lab.engine.training.objective import Objective
+from epsilon_lab.engine.training.objective import Objective, output_count, padded
 from epsilon_lab.engine.training.recipes import Optimiser, Recipe, descent_steps
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
@@ -80,11 +80,11 @@ class Tabular(Family):
     def seconds(self, recipe: Recipe, data: DataCard) -> float:
         columns = _columns(data)
         per_output = training_rows(recipe, data) * (columns + 25) * 3e-10 + _BINS_PER_COLUMN * columns * 6e-8
-        return 0.05 + recipe.epochs * (sum(recipe.hidden) + len(data.classes)) * per_output
+        return 0.05 + recipe.epochs * (sum(recipe.hidden) + output_count(data)) * per_output
 
     def memory(self, recipe: Recipe, data: DataCard) -> int:
         """The rows' bins and numbers, and several copies of the weights."""
-        weights = _BINS_PER_COLUMN * _columns(data) * (sum(recipe.hidden) + len(data.classes))
+        weights = _BINS_PER_COLUMN * _columns(data) * (sum(recipe.hidden) + output_count(data))
         return 150_000_000 + training_rows(recipe, data) * (12 * _columns(data) + 60) + 60 * weights
 
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
@@ -103,11 +103,11 @@ class Tabular(Family):
 
         weights = Weights(**parameters)
 
-        def logits(rows: BinnedRows) -> NDArray[np.float32]:
+        def outputs(rows: BinnedRows) -> NDArray[np.float32]:
             scores = forward(weights, Inputs.of(rows.bins, rows.whitened, len(weights.table))).logits
-            return np.hstack([np.zeros_like(scores), scores]) if objective.outputs == 2 else scores
+            return padded(scores, objective.outputs)
 
-        return logits
+        return outputs
 
 
 def _columns(data: DataCard) -> int:
@@ -128,5 +128,5 @@ TABULAR = Tabular(
     title="Table model",
     uses=frozenset({"epsilon", "delta", "clip", "balance"}),
     held_to_the_best=True,
-    statistics="Bins, category lists, class counts and any whitening",
+    statistics="Bins, category lists, the label's statistics and any whitening",
 )

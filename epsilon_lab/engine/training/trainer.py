@@ -16,6 +16,7 @@ from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.backend import shared_buffer, tf
 from epsilon_lab.engine.training.network import Network
 from epsilon_lab.engine.training.noise import pairs_for
+from epsilon_lab.engine.training.objective import Classes, Labels, Residuals, row_weights
 from epsilon_lab.engine.training.pieces import pieces_for
 from epsilon_lab.engine.training.recipes import Optimiser
 from epsilon_lab.engine.training.steps import ADAM_DECAY, MOMENTUM, Chunk, Rates, RowTensors, compile_steps
@@ -37,7 +38,7 @@ class Trainer:
         self,
         start: Network,
         features: NDArray[np.float32],
-        labels: NDArray[np.integer[Any]],
+        labels: Labels,
         plan: Plan | Schedule,
         optimiser: Optimiser,
         *,
@@ -46,17 +47,17 @@ class Trainer:
         class_weights: NDArray[np.floating[Any]] | None = None,
         stream: SecureStream | None = None,
         plain: bool = False,
+        residuals: Residuals = Classes.tensor_residuals,
     ) -> None:
         _refuse_extremes(features)
         self._start, self._optimiser, self._stream = start, optimiser, stream or SecureStream()
         self._plan = plan if isinstance(plan, Plan) else None
         self._schedule = plan.budget.schedule if isinstance(plan, Plan) else plan
         self._people = RowsByPerson(np.arange(len(labels)) if people is None else people)
-        loss_weights = np.ones(len(labels)) if class_weights is None else class_weights[labels]
         self._rows = RowTensors(
             _rounded_up(features, np.float32),
-            _rounded_up(labels, np.int32),
-            _rounded_up(loss_weights, np.float32),
+            _rounded_up(labels, np.float32 if labels.dtype.kind == "f" else np.int32),
+            _rounded_up(row_weights(labels, class_weights), np.float32),
             [_rounded_up(slots, np.int32)] if slots is not None and slots.size else [],
         )
         self._rates = self._scalars()
@@ -69,7 +70,7 @@ class Trainer:
                 int(_MULTIPLICATIONS_PER_CALL / (start.architecture.multiplications * self._schedule.batch_size)),
             ),
         )
-        self._run = compile_steps(start.architecture, self._pieces, plain=plain)
+        self._run = compile_steps(start.architecture, self._pieces, residuals, plain=plain)
         self._noise = [
             [shared_buffer((self._steps_per_call, pairs_for(tensor)), np.int32) for _ in range(2)]
             for tensor in (start.weights if self._plan else [])

@@ -14,12 +14,9 @@ from epsilon_lab.engine.data.encoding import Encoder, RowNumbers
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.training.binning import Binning
 from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet
-from epsilon_lab.engine.training.objective import Objective
+from epsilon_lab.engine.training.objective import LEAST_PROBABILITY, Labels, Objective
 from epsilon_lab.engine.training.recipes import Recipe
 from epsilon_lab.engine.training.setting_fields import Growth, SettingFields
-
-# A forest gives exact zeros, and a class missing from training has no probability at all.
-LEAST_PROBABILITY = 1e-6
 
 
 class _Rows(NamedTuple):
@@ -55,11 +52,13 @@ class Trees(Family):
         return self.usual.model_dump(include=set(self.uses)) | (changed or Growth()).model_dump(exclude_none=True)
 
     @abstractmethod
-    def grow(self, inputs: Any, codes: Codes, seed: int, changed: Growth | None = None) -> Parameters:
+    def grow(
+        self, inputs: Any, targets: Labels, objective: Objective, seed: int, changed: Growth | None = None
+    ) -> Parameters:
         """`inputs` is sparse if there are categories."""
 
     @abstractmethod
-    def scorer(self, parameters: Parameters) -> Callable[[Floats], Floats]: ...
+    def scorer(self, parameters: Parameters, objective: Objective) -> Callable[[Floats], Floats]: ...
 
     def inputs(self, encoder: Encoder | Binning, data: Dataset, rows: RowNumbers) -> _Rows:
         assert isinstance(encoder, Encoder)
@@ -68,28 +67,28 @@ class Trees(Family):
         return _Rows(encoder.encode(data, rows).reshape(len(rows), -1), 0)
 
     def fit(self, recipe: Recipe, rows: TrainingSet, plan: Plan | None, random: Randomness) -> Parameters:
-        seen, codes = np.unique(rows.labels, return_inverse=True)
+        seen, targets, one_leaf = rows.objective.among_seen(rows.labels)
         inputs, slots = rows.inputs
         # Most category slots are empty. They would dilute the columns that a forest draws for each split.
         varying = _varying_columns(inputs)
         known = {"classes": seen, "columns": varying, "is_slot": varying >= inputs.shape[1] - slots}
-        if len(seen) == 1 or not len(varying):
-            return {**known, "constant": np.log(np.bincount(codes) / len(codes))}
+        if targets.min() == targets.max() or not len(varying):
+            return {**known, "constant": rows.objective.from_leaves(one_leaf)}
         seed = (int(random.public.integers(2**31)) + recipe.replicate) % 2**31
-        return {**known, **self.grow(inputs[:, varying], codes, seed, recipe.growth)}
+        return {**known, **self.grow(inputs[:, varying], targets, rows.objective, seed, recipe.growth)}
 
     def predictor(self, parameters: Parameters, objective: Objective) -> Predictor:
         constant = parameters.get("constant")
-        score = self.scorer(parameters) if constant is None else lambda inputs: np.tile(constant, (len(inputs), 1))
+        score = self.scorer(parameters, objective) if constant is None else lambda x: np.tile(constant, (len(x), 1))
 
-        def logits(inputs: Floats) -> NDArray[np.float32]:
+        def outputs(inputs: Floats) -> NDArray[np.float32]:
             scores = score(inputs.reshape(len(inputs), -1)[:, parameters["columns"]])
             unseen = scores.min(axis=1, keepdims=True) + np.log(LEAST_PROBABILITY)
-            every_class = np.repeat(unseen, objective.outputs, axis=1).astype(np.float32)
-            every_class[:, parameters["classes"]] = scores
-            return every_class
+            every_output = np.repeat(unseen, objective.outputs, axis=1).astype(np.float32)
+            every_output[:, parameters["classes"]] = scores
+            return every_output
 
-        return logits
+        return outputs
 
     def key_fields(self, settings: SettingFields, data: DataCard) -> dict[str, Any]:
         """Version 1 keyed trees by a network's settings, which they never read. Its results must still be found."""
