@@ -12,7 +12,8 @@ ROOT = Path(__file__).parents[1]
 ENGINE_ORDER = (
     "arrays errors locations loopback spreadsheet",
     "files records",
-    "jobs measures phrases",
+    "jobs phrases",
+    "measures",
     "privacy",
     "data",
     "imported tables training",

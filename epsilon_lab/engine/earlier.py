@@ -44,7 +44,7 @@ FINDINGS = {
     "RealWorldAttack": "Study: Real-world attack",
     "TimeMultiplier": "Study: Time cost",
     "QuickAttack": "Quick estimate",
-    "MeasureUtility": "Accuracy",
+    "MeasureUtility": "Usefulness",
     "Measure": "One run of a study",
     "AttackWithoutData": "Attack without data",
 }
@@ -73,8 +73,8 @@ _OUTCOMES = {
     "proven": "Both limits were met, and the one on leakage was proven",
     "observed": "Both limits were met, the one on leakage only by the attacks that were run",
     "leaks": "No ε fitted: leakage could not be shown to be within the limit",
-    "unconfirmed": "No ε fitted: fresh runs were not accurate enough",
-    "inaccurate": "No ε fitted: the model was not accurate enough",
+    "unconfirmed": "No ε fitted: fresh runs were not good enough",
+    "inaccurate": "No ε fitted: the model was not good enough",
     "unlearnable": "No ε fitted: the model was no better than guessing",
 }
 # Where a result keeps its parts, and then the path of each figure in such a part.
@@ -87,7 +87,7 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "attack.advantage": ("The attack's advantage", _points),
     "advantage": ("The attack's advantage", _points),
     "headline.chance": ("Advantage that chance could reach", _points),
-    "headline.exposed_classes": ("Classes found exposed", _text),
+    "headline.exposed_classes": ("Labels found exposed", _text),
     "advantage_ceiling": ("Proven ceiling on the advantage", _points),
     "ceiling": ("Proven ceiling on the advantage", _points),
     "members": ("Training rows tested", _text),
@@ -97,6 +97,9 @@ _FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "non_member_accuracy": ("Accuracy on held-out rows", _percent),
     "no_dp_accuracy": ("Accuracy without DP", _percent),
     "majority_accuracy": ("Accuracy of guessing", _percent),
+    "mean_absolute_error": ("Typical error", _text),
+    "no_dp_mean_absolute_error": ("Typical error without DP", _text),
+    "r2": ("R²", _percent),
     "kept": ("Share kept, as defined then", _percent),
     "claimed_epsilon": ("Claimed ε", _text),
     "empirical_epsilon": ("Smallest ε that the canaries showed", _text),

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 NO_DP = "No DP"
 GAIN = "gain over guessing"  # What "kept" is a share of.
 NOT_MEASURABLE = "not measurable"
+LEAKAGE = "Leakage is how well an attacker can tell who was in the data: 0 points is guessing, 100 is certainty."
 
 
 def epsilon_label(epsilon: float | None) -> str:
@@ -69,6 +70,15 @@ def percent_at_most(risk: float, places: int | None = None) -> str:
     """Rounded up, so that it is still a bound."""
     places = (3 if risk < 0.03 else 1) if places is None else places
     return f"{math.ceil(100 * risk * 10**places - 1e-9) / 10**places:g}%"
+
+
+def quantity(amount: float) -> str:
+    """To three digits."""
+    return in_full(float(f"{amount:.3g}"))
+
+
+def in_full(amount: float) -> str:
+    return f"{amount:z,.15g}".replace("-", "−", amount < 0)
 
 
 def duration(seconds: float) -> str:

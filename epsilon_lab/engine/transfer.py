@@ -182,7 +182,7 @@ def _current(entry: _Entry, bundle: _Bundle, versions: Mapping[str, str]) -> tup
     kind = KINDS[entry.kind]
     try:
         task = kind.model_validate(_with_versions(entry.task, versions))
-        result = kind.result_type().model_validate(_with_versions(entry.result, versions))
+        result = kind.result_reader().validate_python(_with_versions(entry.result, versions))
     except UNFIT:
         if bundle.version == VERSION:
             raise

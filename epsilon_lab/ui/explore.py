@@ -23,8 +23,8 @@ from epsilon_lab.ui.timing import add_multipliers, multiplier_figure, timed, tim
 _PENDING = "…"
 
 
-def figure_tile(title: str, term: str, value: str, *details: str) -> None:
-    st.metric(title, value, help=TERMS[term])
+def figure_tile(title: str, help: str, value: str, *details: str) -> None:
+    st.metric(title, value, help=help)
     if details:
         st.caption("  \n".join(map(plain, details)))
 
@@ -40,29 +40,31 @@ def full_size_button(experiment: Experiment) -> None:
 def ceiling_tile(found: Findings) -> None:
     title, budget = "Ceiling on any attack", found.budget
     if budget is None:
-        figure_tile(title, "ceiling", _PENDING if found.epsilon else "No limit")
+        figure_tile(title, TERMS["ceiling"], _PENDING if found.epsilon else "No limit")
         return
     guarantee = f"ε = {found.epsilon:g} per {found.experiment.data.unit}", f"Delta 1 in {1 / budget.delta:,.0f}"
-    figure_tile(title, "ceiling", f"{ceiling_points(budget.advantage_ceiling)} points", *guarantee)
+    figure_tile(title, TERMS["ceiling"], f"{ceiling_points(budget.advantage_ceiling)} points", *guarantee)
 
 
 def accuracy_tile(found: Findings) -> None:
-    if (utility := found.utility) is None:
-        figure_tile("Accuracy", "accuracy", _PENDING)
+    gauge, utility = found.experiment.data.terms.gauge, found.utility
+    if utility is None:
+        figure_tile(gauge.title, gauge.meaning, _PENDING)
         return
+    (_, own, without_dp, guessing), judged = utility.plainest, utility.judged
+    also = "" if judged.gauge == gauge else f"; {judged.gauge.title} {judged.gauge.text(judged.own.value, 0)}"
     figure_tile(
-        "Accuracy",
-        "accuracy",
-        f"{utility.accuracy.value:.1%}",
-        f"Between {utility.accuracy.low:.1%} and {utility.accuracy.high:.1%}"
-        + (f"; AUC {utility.auc.value:.2f}" if utility.auc and utility.measure == "auc" else ""),
-        f"No DP {utility.no_dp_accuracy.value:.1%}; guessing {utility.majority_accuracy:.1%}",
+        gauge.title,
+        gauge.meaning,
+        gauge.text(own.value),
+        f"Between {gauge.text(own.low)} and {gauge.text(own.high)}{also}",
+        f"No DP {gauge.text(without_dp.value)}; guessing {gauge.text(guessing)}",
     )
 
 
 def leakage_tile(title: str, term: str, leakage: Leakage | None, *, coming: bool = True) -> None:
     if leakage is None:
-        figure_tile(title, term, _PENDING if coming else "Not run")
+        figure_tile(title, TERMS[term], _PENDING if coming else "Not run")
         return
     advantage = leakage.headline.advantage
     verdict = status(leakage)
@@ -71,7 +73,7 @@ def leakage_tile(title: str, term: str, leakage: Leakage | None, *, coming: bool
     if leakage.extent == "partial":
         title, verdict = EXTENT_TITLES["partial"], f"{verdict} with {leakage.shadows} shadows"
     span = f"Between {points(advantage.low)} and {points(advantage.high)}"
-    figure_tile(title, term, f"{points(advantage.value)} points", span, verdict)
+    figure_tile(title, TERMS[term], f"{points(advantage.value)} points", span, verdict)
 
 
 def tradeoff_section(lab: Lab, chosen: Findings) -> None:
@@ -86,7 +88,7 @@ def tradeoff_section(lab: Lab, chosen: Findings) -> None:
     others = {experiment.settings.epsilon: experiment for experiment in (*sweep, *tried(lab, chosen.experiment))}
     runs = [chosen, *(findings(lab, experiment) for epsilon, experiment in others.items() if epsilon != chosen.epsilon)]
     with left:
-        st.subheader("What privacy costs", help=TERMS["accuracy"], anchor=False)
+        st.subheader("What privacy costs", help=chosen.experiment.data.terms.gauge.meaning, anchor=False)
         figures.draw(tradeoff.utility_figure(runs, chosen.epsilon), key="utility")
         if chosen.utility and chosen.budget and chosen.utility.kept:
             kept = f"Keeps {percent_range(chosen.utility.kept)} of the {GAIN}."
@@ -109,14 +111,16 @@ def tried(lab: Lab, experiment: Experiment) -> list[Experiment]:
 
 
 def per_class_section(found: Findings) -> None:
-    st.subheader("Which classes are exposed", help=f"{TERMS['advantage']} Chance: {TERMS['chance']}", anchor=False)
+    terms, help = found.experiment.data.terms, f"{TERMS['advantage']} Chance: {TERMS['chance']}"
+    st.subheader(f"Which {terms.groups} are exposed", help=help, anchor=False)
     if found.leakage is None:
         st.caption("This appears when the model is trained.")
         return
     attack = found.leakage.headline
-    st.caption(plain(f"{EXTENT_TITLES[found.leakage.extent]}. {per_class_sentence(attack)}"))
+    st.caption(plain(f"{EXTENT_TITLES[found.leakage.extent]}. {per_class_sentence(attack, terms)}"))
     colour = figures.ATTACK if found.attack else figures.ESTIMATE
-    figures.show(per_class_figure(attack, colour), per_class_rows(attack.per_class), key="per-class")
+    rows = per_class_rows(attack.per_class, terms.group)
+    figures.show(per_class_figure(attack, colour, terms.group), rows, key="per-class")
 
 
 def time_section(lab: Lab, chosen: Findings) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from epsilon_lab.engine.measures.terms import CLASS_TERMS
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.spreadsheet import to_csv
@@ -26,6 +27,7 @@ EPSILON_TITLE = "Epsilon (ε): more private to the left"
 ADVANTAGE_TITLE = "Advantage, points"
 # For the hover text of a trace made by `with_intervals`.
 WITH_RANGE = "%{customdata[0]:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})"
+AMOUNT_WITH_RANGE = WITH_RANGE.replace(".1f", ",.3r")
 BEYOND_EPSILON_AXIS = (-3, 5)
 FEW_NAMES = 4
 MOST_NAMED = 30  # More classes than this get no names on an axis, and smaller marks.
@@ -106,10 +108,12 @@ def add_ceiling(plot: go.Figure, x: Sequence[float | None], points: Sequence[flo
     plot.add_scatter(x=x, y=points, name="Ceiling", mode="lines", line=line, hovertemplate=hover)
 
 
-def add_guessing(plot: go.Figure, x: Sequence[float | None], percents: Sequence[float | None]) -> None:
-    """What accuracy must be held against, above all where one class is most of the data."""
+def add_guessing(
+    plot: go.Figure, x: Sequence[float | None], y: Sequence[float | None], guess: str = CLASS_TERMS.guess
+) -> None:
+    """What a model must be held against, above all where one class is most of the data."""
     line = {"color": NEUTRAL, "dash": "dash", "width": 1.2}
-    plot.add_scatter(x=x, y=percents, name="Guessing the commonest class", mode="lines", line=line, hoverinfo="skip")
+    plot.add_scatter(x=x, y=y, name=f"Guessing {guess}", mode="lines", line=line, hoverinfo="skip")
     plot.update_yaxes(range=[0, 102])
 
 

@@ -7,24 +7,25 @@ import plotly.graph_objects as go
 
 from epsilon_lab.engine.attacks.results import AttackResult, ClassResult
 from epsilon_lab.engine.attacks.sentences import exposure_order, exposure_sentence
-from epsilon_lab.engine.phrases import counted, points
+from epsilon_lab.engine.measures.terms import Terms
+from epsilon_lab.engine.phrases import capital, counted, points
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, MOST_NAMED, WITH_RANGE, interval_cells
 
 
-def per_class_sentence(attack: AttackResult) -> str:
+def per_class_sentence(attack: AttackResult, terms: Terms) -> str:
     if attack.max_class_advantage is None or attack.max_class_chance is None:
-        return "Every class has too few rows to be measured."
+        return f"Every {terms.group} has too few rows to be measured."
     measured = sum(each.advantage is not None for each in attack.per_class)
     return (
         f"{exposure_sentence(attack.per_class)} The highest reaches {points(attack.max_class_advantage)} points; among "
-        f"{counted(measured, 'class', 'classes')}, chance alone can give {points(attack.max_class_chance)}."
+        f"{counted(measured, terms.group, terms.groups)}, chance alone can give {points(attack.max_class_chance)}."
     )
 
 
-def per_class_figure(attack: AttackResult, colour: str) -> go.Figure:
+def per_class_figure(attack: AttackResult, colour: str, kind: str = "class") -> go.Figure:
     ranked = sorted(attack.per_class, key=exposure_order)
-    plot = figures.figure("Class, from most to least exposed", ADVANTAGE_TITLE, height=300)
+    plot = figures.figure(f"{capital(kind)}, from most to least exposed", ADVANTAGE_TITLE, height=300)
     chance, ends = 100 * (attack.max_class_chance or 0), (-0.5, len(ranked) - 0.5)
     figures.add_chance_band(plot, ends, [-chance] * 2, [chance] * 2)
     for exposed, name, symbol in ((True, "Exposed", "circle"), (False, "Not shown to be exposed", "circle-open")):
@@ -44,10 +45,10 @@ def per_class_figure(attack: AttackResult, colour: str) -> go.Figure:
     return plot.update_xaxes(tickvals=list(range(len(names))), ticktext=names, range=ends, showticklabels=bool(names))
 
 
-def per_class_rows(classes: Sequence[ClassResult]) -> list[dict[str, Any]]:
+def per_class_rows(classes: Sequence[ClassResult], kind: str = "class") -> list[dict[str, Any]]:
     return [
         {
-            "Class": each.label,
+            capital(kind): each.label,
             "Members": each.members,
             "Non-members": each.non_members,
             **interval_cells("Advantage", each.advantage),

@@ -21,10 +21,9 @@ TERMS = {
     "0 points is guessing, less is bad luck, and 100 is knowing exactly who was in the training data.",
     "ceiling": "The greatest advantage that any attack, known or not, can have on average. It follows from the "
     "noise alone. A measurement can pass it by chance.",
-    "accuracy": "How often the model is right about records that it was not trained on.",
-    "kept": "The share that DP leaves of the model's gain over guessing. If guessing is right 50% of the time, the "
-    "model without DP 90% and this one 80%, it keeps 75%. Where one outcome is far more common than the others, the "
-    "gain is in ranking cases (AUC) instead.",
+    "kept": "The share that DP leaves of the model's gain over guessing. If guessing scores 50, the model without DP "
+    "90 and this one 80, it keeps 75%. The score is how often it is right; for a rare outcome, how well it ranks cases "
+    "(AUC); and for an amount, how much it explains (R²).",
     "estimate": "Splits the model's outputs into a more and a less confident cluster (k-means), and takes the more "
     "confident one for members. It needs no further training.",
     "attack": "Trains shadow models like this one, to learn what a member looks like, then runs Shokri's attack and "

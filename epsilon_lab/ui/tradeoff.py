@@ -9,10 +9,20 @@ import plotly.graph_objects as go
 from epsilon_lab.engine.attacks.results import Extent
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES
 from epsilon_lab.engine.explore.findings import Findings
+from epsilon_lab.engine.measures.gauges import GAUGES, GaugeName
+from epsilon_lab.engine.measures.terms import Terms
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.records import Interval
+from epsilon_lab.engine.training.utility import Utility
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, WITH_RANGE, epsilon_position, interval_cells
+from epsilon_lab.ui.figures import (
+    ADVANTAGE_TITLE,
+    AMOUNT_WITH_RANGE,
+    EPSILON_TITLE,
+    WITH_RANGE,
+    epsilon_position,
+    interval_cells,
+)
 
 _MARKS: dict[Extent, tuple[str, str]] = {
     "quick": (figures.ESTIMATE, "circle"),
@@ -22,15 +32,27 @@ _MARKS: dict[Extent, tuple[str, str]] = {
 
 
 def utility_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
-    utility = next((run.utility for run in runs if run.utility), None)
-    by_auc = utility is not None and utility.measure == "auc"
-    plot = _across_epsilon("Accuracy and AUC, %" if by_auc else "Accuracy, %", chosen)
-    _measured(plot, runs, lambda run: run.utility and run.utility.accuracy, "Accuracy", figures.UTILITY)
-    if by_auc:
-        _measured(plot, runs, lambda run: run.utility and run.utility.auc, "AUC", figures.UTILITY, "square-open", "dot")
-    if utility:
-        figures.add_guessing(plot, figures.BEYOND_EPSILON_AXIS, [100 * utility.majority_accuracy] * 2)
-    return plot.update_yaxes(range=[0, 102])
+    data = runs[0].experiment.data
+    name, gauge = data.terms.gauges[0], data.terms.gauge
+    plot = _across_epsilon("Accuracy and AUC, %" if data.measure == "auc" else gauge.axis, chosen)
+    _measured(plot, runs, partial(_figure, name), gauge.title, figures.UTILITY, scale=gauge.scale)
+    if data.measure == "auc":
+        _measured(plot, runs, partial(_figure, "auc"), "AUC", figures.UTILITY, "square-open", "dot")
+    guessing = next((run.utility.plainest.guessing for run in runs if run.utility), None)
+    if guessing is not None:
+        figures.add_guessing(plot, figures.BEYOND_EPSILON_AXIS, [gauge.scale * guessing] * 2, data.terms.guess)
+    # A model that noise has ruined may be far worse than guessing. It runs off the top.
+    return plot.update_yaxes(range=[0, 102 if gauge.is_share else 1.4 * (guessing or 1)])
+
+
+def _figure(name: GaugeName, run: Findings) -> Interval | None:
+    return run.utility and getattr(run.utility, name)
+
+
+def utility_cells(utility: Utility | None, terms: Terms) -> dict[str, float | None]:
+    found = {GAUGES[name].title: utility and getattr(utility, name) for name in terms.gauges}
+    found["Share kept"] = utility and utility.kept
+    return {column: cell for title, each in found.items() for column, cell in interval_cells(title, each).items()}
 
 
 def leakage_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
@@ -55,9 +77,7 @@ def tradeoff_rows(runs: Sequence[Findings]) -> list[dict[str, Any]]:
         {
             "Data set": run.experiment.data.about.title,
             "Epsilon": epsilon_label(run.epsilon),
-            **interval_cells("Accuracy", run.utility and run.utility.accuracy),
-            **interval_cells("AUC", run.utility and run.utility.auc),
-            **interval_cells("Share kept", run.utility and run.utility.kept),
+            **utility_cells(run.utility, run.experiment.data.terms),
             "Ceiling": run.budget and run.budget.advantage_ceiling,
             **{
                 column: cell
@@ -96,6 +116,7 @@ def _measured(
     colour: str,
     symbol: str = "circle",
     dash: str = "solid",
+    scale: int = 100,
 ) -> None:
     points = [(run.epsilon, found) for run in _in_order(runs) if (found := value(run))]
     # A gap keeps the line from running on to "no DP", which is not a large epsilon.
@@ -103,10 +124,10 @@ def _measured(
     plot.add_scatter(
         x=[epsilon_position(epsilon) for epsilon, _ in spaced],
         text=[epsilon_label(epsilon) for epsilon, _ in spaced],
-        **figures.with_intervals((found for _, found in spaced), scale=100),
+        **figures.with_intervals((found for _, found in spaced), scale=scale),
         name=name,
         mode="lines+markers",
         line={"color": colour, "dash": dash},
         marker={"symbol": symbol, "size": 8},
-        hovertemplate="Epsilon: %{text}<br>" + WITH_RANGE,
+        hovertemplate="Epsilon: %{text}<br>" + (WITH_RANGE if scale == 100 else AMOUNT_WITH_RANGE),
     )

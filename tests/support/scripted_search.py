@@ -17,7 +17,7 @@ from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Settings
-from epsilon_lab.engine.training.utility import BestWithoutDp, Utility
+from epsilon_lab.engine.training.utility import BestAtClasses, ClassUtility
 
 
 def around(value, half=0.01):
@@ -60,11 +60,11 @@ class Script(InMemory):
         kept = self.kept(task.experiment)
         rates = dict.fromkeys(("train_accuracy", "majority_accuracy", "balanced_accuracy"), 0.5)
         kept = None if kept is None else around(kept, self.half)
-        return Utility(
+        return ClassUtility(
             accuracy=around(0.1 + 0.8 * kept.value if kept else 0.1),
             no_dp_accuracy=around(0.9),
             no_dp_model="Scripted",
-            best_no_dp=BestWithoutDp(model="Scripted", accuracy=around(0.9), auc=None),
+            best_no_dp=BestAtClasses(model="Scripted", accuracy=around(0.9), auc=None),
             measure="accuracy",
             kept=kept,
             **dict.fromkeys(("auc", "no_dp_auc", "caught")),

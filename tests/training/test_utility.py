@@ -4,12 +4,12 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from epsilon_lab.engine.attacks.results import Breakdown, ClassResult, GroupResult
 from epsilon_lab.engine.attacks.sentences import cost_sentence
+from epsilon_lab.engine.measures.gauges import measure_for
 from epsilon_lab.engine.training import utility as module
 from epsilon_lab.engine.training.baselines import Baseline
 from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
 from epsilon_lab.engine.training.held_out import ScoredRows
 from epsilon_lab.engine.training.outputs import Outputs
-from epsilon_lab.engine.training.utility import measure_for
 
 
 def measure_utility(model, baseline, measure):
@@ -79,7 +79,9 @@ def test_harm_to_a_group_shows_although_both_models_always_say_no():
         return cost_sentence(Breakdown(measure=used, groups=found, max_chance=0, worst=None), "group", with_dp=True)
 
     assert sentence("accuracy").startswith("No group")
-    assert sentence(measure_for(np.bincount(labels))).startswith("The clearest loss is for the group “harmed”")
+    assert sentence(measure_for(np.bincount(labels), amount=False)).startswith(
+        "The clearest loss is for the group “harmed”"
+    )
     assert cost_by_class(*compared, "auc")[1][1].score.value == pytest.approx(
         roc_auc_score(labels[4:], model.logits[4:, 1])
     )

@@ -23,7 +23,6 @@ from epsilon_lab.engine.training.baselines import baseline_tasks, baselines
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.group_costs import cost_by_class, cost_by_group
 from epsilon_lab.engine.training.held_out import ScoredRows
-from epsilon_lab.engine.training.utility import measure_for
 
 RECORDS_LISTED = 20
 
@@ -94,7 +93,7 @@ class GroupBreakdown(GroupingTask[Breakdown], AttackTask[Breakdown]):
     def run(self, results: Results) -> Breakdown:
         attack = FullAttack(experiment=self.experiment, shadows=self.shadows)
         target = results[TrainModel(experiment=self.experiment)]
-        measure = measure_for(self.experiment.data.class_counts)
+        measure = self.experiment.data.measure
         compared = ScoredRows.held_out(target), baselines(results, self.experiment, measure)[0].held_out
         if self.column is None:
             headline, worst = results[attack].headline, None
@@ -148,7 +147,7 @@ class ExposedRecords(GroupingTask[MostExposed], AttackTask[MostExposed]):
             records.append(
                 ExposedRecord(
                     row=int(target.rows[row]),
-                    label=self.experiment.data.classes[target.labels[row]],
+                    label=self.experiment.data.label_groups[target.labels[row]],
                     groups={name: column.values[column.codes[target.rows[row]]] for name, column in groupings.items()},
                     confidence=float(confidence(case.odds[row])),
                     confidence_without=float(np.median(confidence(without))) if len(without) else None,

@@ -79,13 +79,13 @@ def assess(
             more["validation_advantage"] = tally.advantage()
         results[name] = _worst_of(own, sides, by_class, name).model_copy(update=more)
     headline = _worst_of(tried, sides, by_class) if len(attacks) > 1 else results[attacks[0]]
-    risk_each = OVERALL_RISK / len(guesses)
+    risk_each, amount = OVERALL_RISK / len(guesses), target.amounts is not None
     by_group = {
         column.name: Groups(guesses, sides, column.codes, column.values, GROUP_RISK / len(groupings))
         for column in groupings
     }
     found = Leakage(
-        amount=target.amounts is not None,
+        amount=amount,
         members=int(target.member.sum()),
         non_members=int((~target.member).sum()),
         people=None if target.people is None else sides.members.people + sides.others.people,
@@ -104,7 +104,7 @@ def assess(
         surely_reached=surely_reached(guesses, sides, CLAIM_RISK),
     )
     worst_groups = (groups.worst(name) for name, groups in by_group.items())
-    return found.including(by_class.worst(), _sure_hits(tried), *worst_groups)
+    return found.including(by_class.worst(amount=amount), _sure_hits(tried), *worst_groups)
 
 
 def _worst_of(tried: Sequence[_Tried], sides: Sides, by_class: Groups, attack: str | None = None) -> AttackResult:

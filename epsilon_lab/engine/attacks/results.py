@@ -7,10 +7,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from epsilon_lab.engine.measures.gauges import GaugeName
 from epsilon_lab.engine.measures.terms import Terms, terms_for
 from epsilon_lab.engine.privacy.trade_off import ProvenBounds
 from epsilon_lab.engine.records import Array, Interval, Record
-from epsilon_lab.engine.training.group_costs import Cost, GroupMeasure
+from epsilon_lab.engine.training.group_costs import Cost
 
 # With fewer, the strongest attacks cannot run.
 FEWEST_SHADOWS = 4
@@ -90,6 +91,7 @@ class ExposedGroup(Record):
     label: str
     advantage: float
     at_least: float  # A lower bound on its advantage, corrected for every group and attack.
+    amount: bool = False  # In place of a class, it is a band of one.
 
 
 class SureHits(Record):
@@ -200,7 +202,7 @@ class GroupResult(Record):
 
 
 class Breakdown(Record):
-    measure: GroupMeasure
+    measure: GaugeName
     groups: tuple[GroupResult, ...]
     max_chance: float | None  # The 95th percentile of the largest group's advantage under no leak.
     worst: ExposedGroup | None  # Of a column's values. A class is among the full attack's hot spots already.

@@ -86,11 +86,12 @@ class Groups:
         laws = [tally.chance for tallies in chosen for tally in tallies]
         return ColumnGroups(groups=tuple(results), max_chance=chance_band(laws) if laws else None)
 
-    def worst(self, column: str | None = None) -> ExposedGroup | None:
+    def worst(self, column: str | None = None, *, amount: bool = False) -> ExposedGroup | None:
         z = intervals.deviations(self._risk_each)
         exposed = (
             ExposedGroup(
                 column=column,
+                amount=amount,
                 label=bare.label,
                 advantage=max(tally.lead for tally in tallies),
                 at_least=max(tally.advantage(z).low for tally in tallies),

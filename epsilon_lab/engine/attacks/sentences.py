@@ -14,8 +14,11 @@ from epsilon_lab.engine.attacks.results import (
     Leakage,
     SureHits,
 )
+from epsilon_lab.engine.measures.gauges import GAUGES
+from epsilon_lab.engine.measures.terms import terms_for
 from epsilon_lab.engine.phrases import capital, counted, listed, points, rounded_up
 from epsilon_lab.engine.privacy.trade_off import Bound, ProvenBounds
+from epsilon_lab.engine.training.group_costs import Cost
 
 EXTENT_TITLES = {
     "quick": "Quick estimate",
@@ -29,11 +32,6 @@ BOUNDS_HOLD = (
     "These limits hold for each person and for any attack, known or not, even by someone who has the model and "
     "everyone else's data. The starting chances are examples: from any other, the rise is at most the ceiling."
 )
-_DOES = {
-    "accuracy": "is right {} of the time",
-    "auc": "ranks two cases in the right order {} of the time",
-    "caught": "catches {} of the rare outcome's cases",
-}
 
 
 def attack_title(attack: AttackResult) -> str:
@@ -72,7 +70,9 @@ def hot_spot_clause(spot: HotSpot) -> str:
 
 
 def group_name(spot: ExposedGroup) -> str:
-    return f"the class “{spot.label}”" if spot.column is None else f"the group “{spot.label}” of “{spot.column}”"
+    if spot.column is None:
+        return f"the {terms_for(amount=spot.amount).group} “{spot.label}”"
+    return f"the group “{spot.label}” of “{spot.column}”"
 
 
 def worse_than_average(leakage: Leakage) -> list[str]:
@@ -137,18 +137,23 @@ def cost_sentence(breakdown: Breakdown, kind: str, *, with_dp: bool) -> str:
     measured = [(group.cost, group.leakage) for group in breakdown.groups if group.cost]
     if not measured:
         return f"Every {kind} has too few rows to be measured."
-    cost, group = max(measured, key=lambda pair: pair[0].loss.low if with_dp else -pair[0].score.high)
-    named = f"the {kind} “{group.label}” ({counted(group.members + group.non_members, 'row')})"
-    does = _DOES[breakdown.measure]
+    gauge = GAUGES[breakdown.measure]
+
+    def weakness(cost: Cost) -> float:
+        return cost.loss.low if with_dp else -cost.score.high if gauge.is_share else cost.score.low
+
+    cost, group = max(measured, key=lambda pair: weakness(pair[0]))
+    named = f"the {kind} “{group.label}” ({counted(group.non_members, 'held-out row')})"
     if not with_dp:
-        return f"The model is most clearly weak for {named}: it {does.format(f'{cost.score.value:.0%}')}."
+        return f"The model is most clearly weak for {named}: it {gauge.clause(cost.score.value, 0)}."
     if cost.loss.low <= 0:
-        most = math.ceil(100 * max(cost.loss.high for cost, _ in measured))
-        unseen = f" A loss of up to {counted(most, 'point')} could go unseen." if most > 0 else ""
+        most = max(cost.loss.high for cost, _ in measured)
+        size = counted(math.ceil(100 * most), "point") if gauge.is_share else gauge.text(rounded_up(most, 2))
+        unseen = f" A loss of up to {size} could go unseen." if most > 0 else ""
         return f"No {kind} is shown to fare worse with DP than without.{unseen}"
     return (
-        f"The clearest loss is for {named}: with DP the model {does.format(f'{cost.score.value:.1%}')}, against "
-        f"{cost.no_dp_score.value:.1%} without."
+        f"The clearest loss is for {named}: with DP the model {gauge.clause(cost.score.value)}, against "
+        f"{gauge.text(cost.no_dp_score.value)} without."
     )
 
 

@@ -53,4 +53,4 @@ def rows_attacked(experiment: Experiment) -> int:
 
 
 def reading_seconds(experiment: Experiment, models_read: int) -> float:
-    return models_read * rows_attacked(experiment) * (len(experiment.data.classes) + 20) * 1e-8
+    return models_read * rows_attacked(experiment) * (len(experiment.data.label_groups) + 20) * 1e-8

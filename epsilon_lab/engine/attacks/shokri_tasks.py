@@ -31,19 +31,19 @@ class ShokriScores(ExperimentTask[Scores]):
             [results[target], results[validation]],
             shadow_count=self.shadows,
             published=self.published,
-            classes=np.arange(self.part, len(self.experiment.data.classes), self.parts),
+            classes=np.arange(self.part, len(self.experiment.data.label_groups), self.parts),
         )
         return Scores(target=on_target, validation=on_validation)
 
     def seconds(self) -> float:
-        classes = len(self.experiment.data.classes)
+        classes = len(self.experiment.data.label_groups)
         training = training_seconds(self.shadows * rows_attacked(self.experiment), classes, self.published)
         return 0.5 + reading_seconds(self.experiment, self.shadows + 2) + training / self.parts
 
 
 def _parts(experiment: Experiment, shadows: int) -> list[ShokriScores]:
     whole = ShokriScores(experiment=experiment, shadows=shadows, published=experiment.recipe.name == "classic")
-    parts = min(int(whole.seconds() / 4) + 1, len(experiment.data.classes), 4)
+    parts = min(int(whole.seconds() / 4) + 1, len(experiment.data.label_groups), 4)
     return [whole.model_copy(update={"part": part, "parts": parts}) for part in range(parts)]
 
 

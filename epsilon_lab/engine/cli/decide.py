@@ -49,6 +49,7 @@ class LimitOptions:
     ] = None
     min_auc: Annotated[float | None, Option(help="In its place, the least AUC, such as 0.85.")] = None
     min_accuracy: Annotated[float | None, Option(help="In its place, the least accuracy.")] = None
+    min_r2: Annotated[float | None, Option(help="In its place, for an amount, the least R², such as 0.3.")] = None
     models: Annotated[
         int, Option(min=1, max=1000, help="How many models will be trained on these people. The limit is for all.")
     ] = 1
@@ -62,13 +63,13 @@ class LimitOptions:
             if name != "models" and value is not None and not 0 <= value <= 1:
                 option = f"--{name.replace('_', '-')}"
                 raise InputError(f"{option} cannot be {value:g}: it is a fraction from 0 to 1, so 5% is 0.05.")
-        least = {"kept": self.min_utility, "auc": self.min_auc, "accuracy": self.min_accuracy}
+        least = {"kept": self.min_utility, "auc": self.min_auc, "accuracy": self.min_accuracy, "r2": self.min_r2}
         given = [on for on, value in least.items() if value is not None]
         if self.max_advantage is None or not given:
             missing = "--min-utility" if self.max_advantage is not None else "--max-advantage"
-            raise InputError(f"{missing} is missing: a search needs a limit on leakage and one on accuracy.")
+            raise InputError(f"{missing} is missing: a search needs a limit on leakage and one on usefulness.")
         if len(given) > 1:
-            raise InputError("Give only one of --min-utility, --min-auc and --min-accuracy.")
+            raise InputError("Give only one of --min-utility, --min-auc, --min-accuracy and --min-r2.")
         return Limits.from_user(
             max_advantage=self.max_advantage, min_utility=least[given[0]], on=given[0], models=self.models
         )
@@ -85,7 +86,7 @@ def recommend(
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the smallest epsilon that meets a limit on leakage and one on accuracy."""
+    """Find the smallest epsilon that meets a limit on leakage and one on usefulness."""
     from epsilon_lab.engine.decision.search import Recommend
     from epsilon_lab.engine.decision.words import reason
     from epsilon_lab.engine.report.command import train_command

@@ -23,6 +23,7 @@ def data_fields(experiment: "Experiment") -> dict[str, Any]:
         "person": data.about.person_column,
         "inputs": data.about.inputs,
         "classes": data.classes,
+        "bands": data.bands and data.bands.names,
         "train_size": experiment.recipe.train_size,
     }
 
@@ -46,18 +47,19 @@ def findings_fields(found: "Findings") -> dict[str, Any]:
 def findings_summary(found: "Findings") -> Iterator[str]:
     from epsilon_lab.engine.attacks.sentences import NEXT_STEP
     from epsilon_lab.engine.explore.verdict import baseline_sentence, verdict
+    from epsilon_lab.engine.training.utility import ClassUtility
 
     assert found.utility and found.leakage
     utility = found.utility
     yield from (verdict(found), "", *_about(found.experiment), "")
     if budget := found.budget:
         yield f"Epsilon spent: {budget.epsilon_spent:.4g} per {found.experiment.data.unit}, at delta {budget.delta:g}"
-    yield (
-        f"Accuracy: {percent_range(utility.accuracy)}; well trained without DP {utility.no_dp_accuracy.value:.1%}; "
-        f"always naming the commonest class {utility.majority_accuracy:.1%}"
-    )
-    if utility.auc and utility.no_dp_auc:
-        yield f"AUC: {utility.auc.value:.3f}; without DP {utility.no_dp_auc.value:.3f}"
+    for gauge, own, without_dp, guessing in utility.figures.values():
+        yield (
+            f"{gauge.title}: {gauge.with_range(own)}; well trained without DP {gauge.text(without_dp.value)}; "
+            f"guessing {utility.terms.guess} {gauge.text(guessing)}"
+        )
+    if isinstance(utility, ClassUtility) and utility.auc:
         yield f"Balanced accuracy: {utility.balanced_accuracy:.1%}"
     if found.budget:
         yield f"Gain over guessing kept: {percent_range(utility.kept)}. {baseline_sentence(utility)}"
@@ -69,8 +71,9 @@ def findings_summary(found: "Findings") -> Iterator[str]:
 def leakage_summary(leakage: "Leakage") -> Iterator[str]:
     from epsilon_lab.engine.attacks.sentences import ONLY_THE_GAP, attack_title, attribute_sentence, bound_lines, status
 
+    largest = f"Largest {leakage.terms.group} (chance)"
     yield from table(
-        ("Attack", "Advantage, points", "Precision", "Recall", "Largest class (chance)", "Found at 1% false positives"),
+        ("Attack", "Advantage, points", "Precision", "Recall", largest, "Found at 1% false positives"),
         (
             (
                 attack_title(attack),
@@ -87,7 +90,7 @@ def leakage_summary(leakage: "Leakage") -> Iterator[str]:
     )
     yield f"{status(leakage)}.{'' if leakage.leak_detected else ' A stronger attack may still find one.'}"
     if leakage.headline.exposed_classes:
-        yield f"Exposed classes: {listed(leakage.headline.exposed_classes)}."
+        yield f"Exposed {leakage.terms.groups}: {listed(leakage.headline.exposed_classes)}."
     if leakage.attributes:
         yield from ("", *(attribute_sentence(*each) for each in leakage.attributes.items()), ONLY_THE_GAP)
     if leakage.proven:
@@ -97,13 +100,14 @@ def leakage_summary(leakage: "Leakage") -> Iterator[str]:
 def sweep_summary(runs: Sequence["Findings"]) -> Iterator[str]:
     from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 
+    gauge = runs[0].experiment.data.terms.gauge
     yield from (*_about(runs[0].experiment), "")
     yield from table(
-        ("Epsilon", "Accuracy", "Kept", "Advantage, points", "By", "Ceiling", "Result"),
+        ("Epsilon", gauge.title, "Kept", "Advantage, points", "By", "Ceiling", "Result"),
         (
             (
                 epsilon_label(run.epsilon),
-                percent_range(run.utility.accuracy),
+                gauge.with_range(run.utility.plainest.own),
                 f"{run.utility.kept.value:.0%}" if run.utility.kept else "-",
                 points_range(run.leakage.headline.advantage),
                 EXTENT_TITLES[run.leakage.extent].lower(),

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
+from epsilon_lab.engine.arrays import Codes
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import AnyTask, DerivedTask, Results
 from epsilon_lab.engine.measures.bands import Bands
+from epsilon_lab.engine.measures.gauges import Measure, measure_for
 from epsilon_lab.engine.measures.terms import Terms, terms_for
 from epsilon_lab.engine.records import Array, Record, for_key
 
@@ -33,6 +36,12 @@ class Grouping(Record):
     name: str
     values: tuple[str, ...]
     codes: Array  # Per row, an index into `values`.
+
+    @classmethod
+    def of(cls, name: str, values: Sequence[str], codes: Codes) -> Self:
+        """A code of -1 is a missing value."""
+        values = (*values, "(missing)") if (codes < 0).any() else tuple(values)
+        return cls(name=name, values=values, codes=(codes % len(values)).astype(np.min_scalar_type(-len(values))))
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -114,6 +123,10 @@ class DataCard(Record):
     @property
     def terms(self) -> Terms:
         return terms_for(amount=self.bands is not None)
+
+    @property
+    def measure(self) -> Measure:
+        return measure_for(self.class_counts, amount=self.bands is not None)
 
     @property
     def units(self) -> int:

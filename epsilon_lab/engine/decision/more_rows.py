@@ -13,7 +13,7 @@ def more_rows(experiment: Experiment, limits: Limits, trials: Trials, *, lucky_b
 
     Runs below `lucky_below` are no guide: those that looked good did not survive fresh runs.
     """
-    size, classes = experiment.recipe.train_size, len(experiment.data.classes)
+    size, classes = experiment.recipe.train_size, len(experiment.data.label_groups)
     noise = trials.seen[experiment].budget.noise_multiplier
     # Recipes differ in their number of steps, so only within one can noise multipliers be compared.
     alike = [trial for trial in trials.seen.values() if trial.settings.recipe == experiment.settings.recipe]

@@ -5,11 +5,12 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from epsilon_lab.engine.attacks.limits import Judgement, judge
+from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.privacy.composition import Total
 from epsilon_lab.engine.privacy.plan import Budget
 from epsilon_lab.engine.records import AddedLater, Interval, Record
 from epsilon_lab.engine.training.settings import Settings
-from epsilon_lab.engine.training.utility import Utility
+from epsilon_lab.engine.training.utility import Utility, has_auc
 
 Stage = Literal["search", "confirmation", "more rows"]
 Basis = Literal["measured", "extrapolated", "too few"]  # The last: measured, and still not enough.
@@ -26,21 +27,21 @@ Outcome = Literal[
 ]
 
 
-# What the accuracy limit is on: the share kept of the gain over guessing, or the figure itself.
-LimitOn = Literal["kept", "auc", "accuracy"]
+# What the limit on usefulness is on: the share kept of the gain over guessing, or the figure itself.
+LimitOn = Literal["kept", "auc", "accuracy", "r2"]
 
 MOST_MODELS = 1000
 
 
 class Limits(Record):
     max_advantage: float = Field(title="The leakage limit", ge=0, le=1, allow_inf_nan=False)
-    min_utility: float = Field(title="The accuracy limit", ge=0, le=1, allow_inf_nan=False)
+    min_utility: float = Field(title="The limit on usefulness", ge=0, le=1, allow_inf_nan=False)
     on: LimitOn = "kept"
     # How many will be trained on these people. The leakage limit is for all of them together.
     models: Annotated[int, AddedLater] = Field(default=1, title="The number of models", ge=1, le=MOST_MODELS)
 
     def figure(self, utility: Utility) -> Interval | None:
-        """What is held against the accuracy limit. A model that may only be guessing has none."""
+        """What is held against `min_utility`. A model that may only be guessing has none."""
         if self.on == "kept":
             return utility.kept
         return getattr(utility, self.on) if utility.kept and utility.kept.low > 0 else None
@@ -51,6 +52,13 @@ class Limits(Record):
 
     def proven(self, ceiling: float) -> bool:
         return judge(self.max_advantage, None, ceiling).passed
+
+
+def limits_on(data: DataCard) -> tuple[LimitOn, ...]:
+    """What a limit can be set on."""
+    if data.bands:
+        return "kept", "r2"
+    return ("kept", "auc", "accuracy") if has_auc(data.measure, data.classes) else ("kept", "accuracy")
 
 
 class StartingPoint(NamedTuple):

@@ -15,12 +15,11 @@ from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, MOST_SHADOWS
 from epsilon_lab.engine.catalogue.entries import is_catalogued
 from epsilon_lab.engine.decision.more_rows import more_rows
-from epsilon_lab.engine.decision.results import Confirmation, Limits, Outcome, Recommendation, Trial
+from epsilon_lab.engine.decision.results import Confirmation, Limits, Outcome, Recommendation, Trial, limits_on
 from epsilon_lab.engine.decision.trials import EPSILONS, Trials, first_epsilon, fresh_runs
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import MissingResultError, Results, Task
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
-from epsilon_lab.engine.training.utility import has_auc, measure_for
 
 # Each attempt to confirm is one more chance to pass by luck, so there are few, and the last ones skip ahead.
 _SKIPS_AFTER_FAILURE = (0, 0, 0, 0, 0, 1, 3, 0)
@@ -32,6 +31,13 @@ def at_full_size(experiment: Experiment) -> Experiment:
     """A user will train on everyone, and more people need a smaller epsilon. The catalogue keeps the study's sizes."""
     is_open = experiment.settings.train_size is None and not is_catalogued(experiment.data.source)
     return experiment.vary(train_size=experiment.data.units) if is_open else experiment
+
+
+_NEEDS = {
+    "auc": "AUC needs two classes, or one that holds most rows",
+    "accuracy": "accuracy needs classes, and this label is an amount",
+    "r2": "R² needs a label that is an amount",
+}
 
 
 class Recommend(GroupingTask[Recommendation]):
@@ -50,8 +56,8 @@ class Recommend(GroupingTask[Recommendation]):
         if not experiment.family.private:
             raise InputError("This model cannot be trained with DP: choose the neural network or the linear model.")
         data, groups = experiment.data, chosen_groups(experiment.data, groups)
-        if limits.on == "auc" and not has_auc(measure_for(data.class_counts), data.classes):
-            raise InputError("A limit on AUC needs two classes, or one that holds most rows. Set it on accuracy.")
+        if limits.on not in limits_on(data):
+            raise InputError(f"A limit on {_NEEDS[limits.on]}. Set it on the gain kept.")
         return cls.from_user(
             experiment=at_full_size(experiment).vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups
         )

@@ -3,16 +3,17 @@
 import math
 
 from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation
-from epsilon_lab.engine.explore.verdict import baseline_sentence, caught_clause
+from epsilon_lab.engine.explore.verdict import baseline_sentence, concrete_clause
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, counted
 from epsilon_lab.engine.training.experiment import Experiment
 
-FIGURE_TITLES = {"kept": "Gain kept", "auc": "AUC", "accuracy": "Accuracy"}
-_WHOLE = {"kept": f"of the {GAIN} that it has without DP", "auc": "in AUC", "accuracy": "in accuracy"}
+FIGURE_TITLES = {"kept": "Gain kept", "auc": "AUC", "accuracy": "Accuracy", "r2": "R²"}
+_WHOLE = {"kept": f"of the {GAIN} that it has without DP", "auc": "in AUC", "accuracy": "in accuracy", "r2": "in R²"}
 _MUST = {
     "kept": "keep {} of the gain over guessing that it has without DP",
     "auc": "rank two cases in the right order {} of the time",
     "accuracy": "be right {} of the time",
+    "r2": "explain {} of the differences between records (R²)",
 }
 STAGE_TITLES = {"search": "Search", "confirmation": "Fresh run", "more rows": "More rows"}
 
@@ -41,6 +42,7 @@ def at_least(share: float) -> str:
 
 def headline(found: Recommendation) -> str:
     epsilon, ceiling = f"ε = {found.evidence.epsilon:g}", ceiling_points(found.evidence.ceiling)
+    terms = found.evidence.utility.terms
     leaks = "the model leaks more than you allow"
     if found.leakage and found.leakage.status != "over":
         leaks = "there are too few rows to tell whether leakage is within your limit"
@@ -48,23 +50,24 @@ def headline(found: Recommendation) -> str:
     for_all = f" for all {models} together" * (found.limits.models > 1)
     return {
         "proven": f"Use {epsilon}. It meets both limits, and the one on leakage is proven{for_all}.",
-        "too many": f"No ε fits: where they are accurate enough, {models} together could leak {ceiling} points.",
+        "too many": f"No ε fits: where they are {terms.good} enough, {models} together could leak {ceiling} points.",
         "unproven": f"No ε is proven to meet both limits. At {epsilon} our attacks stayed within yours, but a better "
         f"one could reach {ceiling} points.",
         "observed": f"Use {epsilon}. It meets both limits, but the one on leakage is only observed, not proven.",
-        "leaks": f"No ε fits: where it is accurate enough, {leaks}.",
-        "unconfirmed": "No ε fits: those that seemed accurate enough fell short on fresh runs.",
-        "inaccurate": "No ε fits: none was shown to keep the accuracy you ask for.",
+        "leaks": f"No ε fits: where it is {terms.good} enough, {leaks}.",
+        "unconfirmed": f"No ε fits: those that seemed {terms.good} enough fell short on fresh runs.",
+        "inaccurate": f"No ε fits: none was shown to keep the {terms.worth} you ask for.",
         "unlearnable": "No ε fits: even without DP, the model is not clearly better than guessing.",
     }[found.outcome]
 
 
 def grounds(found: Recommendation) -> list[str]:
+    utility, epsilon = found.evidence.utility, found.evidence.epsilon
     if found.outcome == "unlearnable":
-        return ["There is no accuracy to keep, so the accuracy limit cannot be judged."]
-    sentences = [_accuracy_ground(found), baseline_sentence(found.evidence.utility)]
-    if caught := found.evidence.utility.caught:
-        sentences.insert(0, f"At ε = {found.evidence.epsilon:g} the model {caught_clause(caught, with_dp=True)}.")
+        return [f"There is no {utility.terms.worth} to keep, so the {utility.terms.worth} limit cannot be judged."]
+    sentences = [_accuracy_ground(found), baseline_sentence(utility)]
+    if concrete := concrete_clause(utility, with_dp=True):
+        sentences.insert(0, f"At ε = {epsilon:g} the model {concrete}.")
     if found.leakage:
         having = f" That holds for an attacker who has all {found.limits.models:,} models." * (found.limits.models > 1)
         sentences.append(f"{found.leakage.reason}{having} You allow {leakage_limit(found.limits)}.")
@@ -97,6 +100,7 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
         return []
     if found.outcome == "unlearnable":
         return ["Check that the right column is predicted, add columns that bear on it, or add rows."]
+    worth = start.data.terms.worth
     sentences = [_rows_remedy(found.more_rows, start, found.limits)] if found.more_rows else []
     if found.most_models:
         fewer = counted(found.most_models, "model")
@@ -107,12 +111,12 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
         sentences.append("Raise the leakage limit: not even ε = 0.01, the smallest offered, can prove one so low.")
     elif not found.proven_kept or found.proven_kept < 0.001:
         sentences.append(
-            f"A lower accuracy limit may not help: at ε = {trial.epsilon:g}, which proves your leakage limit, the "
+            f"A lower {worth} limit may not help: at ε = {trial.epsilon:g}, which proves your leakage limit, the "
             "model cannot be relied on to beat guessing."
         )
     else:
         sentences.append(
-            f"Accept less accuracy. A limit of {at_least(found.proven_kept)} is met at ε = {trial.epsilon:g}, which "
+            f"Accept less {worth}. A limit of {at_least(found.proven_kept)} is met at ε = {trial.epsilon:g}, which "
             "proves your leakage limit."
         )
     if found.leakage or found.outcome == "too many":
@@ -143,13 +147,16 @@ def _accuracy_ground(found: Recommendation) -> str:
 
 def _rows_remedy(rows: MoreRows, start: Experiment, limits: Limits) -> str:
     data, unit, now = start.data, start.data.unit_plural, start.recipe.train_size
-    count, smallest = min((count, name) for count, name in zip(data.class_counts, data.classes, strict=True) if count)
+    count, smallest = min(
+        (count, name) for count, name in zip(data.class_counts, data.label_groups, strict=True) if count
+    )
     then_in_class, now_in_class = (round(size * count / data.units) for size in (rows.train_size, now))
     then_in_class = int(float(f"{then_in_class:.2g}"))
     size = f"{rows.train_size:,} training {unit} (now {now:,})"
     at = f"ε = {rows.epsilon:g} proves your leakage limit"
     in_class = (
-        f"That is about {counted(then_in_class, 'row')} in the smallest class, “{smallest}” (now {now_in_class:,})"
+        f"That is about {counted(then_in_class, 'row')} in the smallest {data.terms.group}, “{smallest}” "
+        f"(now {now_in_class:,})"
     )
     if rows.basis == "measured":
         return f"Train on more of your data. With {size}, {at} and keeps at least {at_least(rows.kept)}. {in_class}."

@@ -5,10 +5,11 @@ from epsilon_lab.engine.attacks.sentences import attack_clause, attacker, unseen
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.phrases import GAIN, at_epsilon, capital, ceiling_points, points
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.utility import Caught, Utility
+from epsilon_lab.engine.training.utility import Utility
 
 # Above this, quoting the ceiling would suggest a protection that is not there.
 _USEFUL_CEILING = 0.95
+_GETS = {"accuracy": "{:.1%} right", "auc": "an AUC of {:.3f}", "r2": "an R² of {:z.1%}"}
 
 
 def verdict(found: Findings) -> str:
@@ -26,8 +27,9 @@ def setting(experiment: Experiment) -> str:
     if data.about.simulated and "simulated" not in title.lower():
         title += " (simulated)"
     used = f"{'all' if recipe.train_size == data.units else f'{recipe.train_size:,} of'} {data.units:,}"
+    predicted = f"{len(data.classes):,} classes" if data.classes else "predicting an amount"
     model = f"{experiment.family.title}, trained on {used} {data.unit_plural}."
-    return f"{title}, {len(data.classes):,} classes. {model}{stand_ins(experiment)}"
+    return f"{title}, {predicted}. {model}{stand_ins(experiment)}"
 
 
 def stand_ins(experiment: Experiment) -> str:
@@ -39,41 +41,46 @@ def stand_ins(experiment: Experiment) -> str:
         return ""
     if measured == attacked:
         return f" Tests need some held out, so they use a model trained on {attacked:,}."
-    accuracy = f"accuracy is measured on a model trained on {measured:,}, and " if measured < size else ""
+    accuracy = (
+        f"{experiment.data.terms.worth} is measured on a model trained on {measured:,}, and " if measured < size else ""
+    )
     return f" Tests need some held out, so {accuracy}attacks use a model trained on {attacked:,}."
 
 
 def utility_clause(utility: Utility, epsilon: float | None) -> str:
-    guessing = f"{utility.majority_accuracy:.0%}"
-    if utility.kept is None and utility.accuracy.low <= utility.majority_accuracy:
-        return f"is not clearly better than guessing ({guessing} right)"
+    gauge, own, _, guessing = utility.plainest
+    judged = utility.judged
+    if utility.kept is None and (own.low <= guessing if gauge.is_share else judged.own.low <= judged.guessing):
+        return f"is not clearly better than guessing, which {gauge.clause(guessing, 0)}"
     if utility.kept and utility.kept.low == 0:
         return "is not clearly better than guessing"
-    if caught := utility.caught:
-        return caught_clause(caught, with_dp=epsilon is not None)
+    if concrete := concrete_clause(utility, with_dp=epsilon is not None):
+        return concrete
     if epsilon is None or utility.kept is None:
-        auc = utility.auc if utility.measure == "auc" else None
-        beside = f" (guessing gets {guessing}), with an AUC of {auc.value:.2f}" if auc else ""
-        return f"is right {utility.accuracy.value:.0%} of the time{beside}"
+        beside = f" (guessing gets {guessing:.0%}), with an AUC of {judged.own.value:.2f}" * (utility.measure == "auc")
+        return gauge.clause(own.value, 0) + beside
     return f"keeps {utility.kept.value:.0%} of its {GAIN}" if utility.kept.value < 1 else f"keeps all its {GAIN}"
 
 
-def caught_clause(caught: Caught, *, with_dp: bool) -> str:
-    beside = f", against {100 * caught.no_dp_share.value:.0f} without DP" if with_dp else ""
-    return (
-        f"catches {100 * caught.share.value:.0f} of every 100 “{caught.outcome}” cases in the "
-        f"{100 * caught.highest:.2g}% that it ranks highest{beside}"
-    )
+def concrete_clause(utility: Utility, *, with_dp: bool) -> str:
+    """For a rare outcome or an amount, what the model does says more than the share that it keeps."""
+    if caught := utility.caught:
+        beside = f", against {100 * caught.no_dp_share.value:.0f} without DP" if with_dp else ""
+        return (
+            f"catches {100 * caught.share.value:.0f} of every 100 “{caught.outcome}” cases in the "
+            f"{100 * caught.highest:.2g}% that it ranks highest{beside}"
+        )
+    gauge, own, without_dp, guessing = utility.plainest
+    if gauge.is_share:
+        return ""
+    beside = f"{gauge.text(without_dp.value)} without DP and " if with_dp else ""
+    return f"{gauge.clause(own.value)}, against {beside}{gauge.text(guessing)} for guessing {utility.terms.guess}"
 
 
 def baseline_sentence(utility: Utility) -> str:
     """Names the best model without DP, and says whether "kept" is a share of it."""
     best = utility.best_no_dp
-    score = (
-        f"an AUC of {best.auc.value:.3f}"
-        if best.auc and utility.measure == "auc"
-        else f"{best.accuracy.value:.1%} right"
-    )
+    score = _GETS[utility.measure].format(getattr(best, utility.measure).value)
     other = (
         "" if best.model == utility.no_dp_model else " The share kept is of this model's own kind, which does worse."
     )

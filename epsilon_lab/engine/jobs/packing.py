@@ -54,7 +54,7 @@ def unpack(task: Task[R], file: IO[bytes]) -> R:
     if _header(members).key not in (None, task.key):
         raise DamagedError
     try:
-        return task.result_type().model_validate_json(members["result"].tobytes(), context={"arrays": members})
+        return task.result_reader().validate_json(members["result"].tobytes(), context={"arrays": members})
     except KeyError:
         raise DamagedError from None
     except ValidationError as error:

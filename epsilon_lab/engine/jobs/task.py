@@ -5,10 +5,10 @@ import importlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import PlainSerializer, PlainValidator, SerializationInfo
+from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter
 
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.records import Record, as_in_key, for_key
@@ -101,6 +101,12 @@ class Task(Record, Generic[R]):
     def result_type(cls) -> type[R]:
         generics = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in cls.__mro__)
         return next(arguments[0] for arguments in generics if arguments)
+
+    @classmethod
+    @cache
+    def result_reader(cls) -> TypeAdapter[R]:
+        """The type may be a union."""
+        return TypeAdapter(cls.result_type())
 
 
 def is_given(key: str) -> bool:

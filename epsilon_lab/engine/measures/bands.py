@@ -11,6 +11,7 @@ import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.measures.sample import Sample
+from epsilon_lab.engine.phrases import in_full
 from epsilon_lab.engine.records import Record
 
 # Each cut is the roundest number between two quantiles. The outer ones set the extremes apart, which leak first.
@@ -23,6 +24,7 @@ _CLOSE = 0.3
 class Bands(Record):
     edges: tuple[float, ...]  # The highest amount in each band but the last.
     spread: float  # How far amounts usually lie from their median.
+    whole: bool  # They are all whole numbers.
 
     @classmethod
     def of(cls, amounts: Floats, people: Codes | None = None) -> Self:
@@ -33,13 +35,13 @@ class Bands(Record):
         below_the_top = float(amounts.max(where=amounts < amounts.max(), initial=amounts.min()))
         edges = {_roundest(*np.minimum(ends[at : at + 2], below_the_top)) for at in range(0, len(ends), 2)}
         spread = sample.mean(abs(amounts.clip(low, high) - median)) or sample.mean(abs(amounts - median))
-        return cls(edges=tuple(sorted(edges)), spread=spread)
+        return cls(edges=tuple(sorted(edges)), spread=spread, whole=not (amounts % 1).any())
 
     @property
     def names(self) -> tuple[str, ...]:
-        edges = [f"{edge + 0.0:,.15g}".replace("-", "−") for edge in self.edges]
-        between = (f"over {low}, up to {high}" for low, high in pairwise(edges))
-        return f"up to {edges[0]}", *between, f"over {edges[-1]}"
+        ends = (dict.fromkeys([low + self.whole, high]) for low, high in pairwise(self.edges))
+        between = (" to ".join(map(in_full, each)) for each in ends)
+        return f"up to {in_full(self.edges[0])}", *between, f"over {in_full(self.edges[-1])}"
 
     def codes(self, amounts: Floats) -> Codes:
         return np.searchsorted(self.edges, amounts).astype(np.int32)

@@ -13,12 +13,12 @@ from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.sides import Sides
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.gauges import Measure, measure_for
 from epsilon_lab.engine.privacy.plan import USUAL_DELTA, Claim
 from epsilon_lab.engine.privacy.trade_off import TradeOff, least_epsilon
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.remedies.results import SERVED, Kind, Remedy, Worth
-from epsilon_lab.engine.training.held_out import Measure
-from epsilon_lab.engine.training.utility import Utility, measure_for
+from epsilon_lab.engine.training.utility import ClassUtility
 
 # Of `attack --json`. They describe training that was done here, so they are null for a user's own model.
 _NOT_KNOWN = ("settings", "epsilon", "epsilon_spent", "delta", "noise_multiplier", "advantage_ceiling")
@@ -123,7 +123,7 @@ class Audit(Record):
         """For JSON: the keys of `attack --json`, and its own."""
         about = self.source.data
         return {
-            **dict.fromkeys((*_NOT_KNOWN, *Utility.model_fields)),
+            **dict.fromkeys((*_NOT_KNOWN, *ClassUtility.model_fields)),
             **dict(self.source),
             "person": about.person_column,
             "inputs": about.inputs,
@@ -151,4 +151,4 @@ def giving_out_less(current: Models) -> list[Remedy]:
 
 
 def _measure(models: Models) -> Measure:
-    return measure_for(np.bincount(models.target.labels).tolist())
+    return measure_for(np.bincount(models.target.labels).tolist(), amount=models.target.amounts is not None)

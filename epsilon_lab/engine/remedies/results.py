@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 from epsilon_lab.engine.attacks.direct import Serving
 from epsilon_lab.engine.attacks.limits import Judgement, judge
 from epsilon_lab.engine.attacks.results import ExposedGroup, HotSpot, Leakage
+from epsilon_lab.engine.measures.gauges import Measure
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.training.baselines import Baseline
-from epsilon_lab.engine.training.held_out import Measure, ScoredRows
+from epsilon_lab.engine.training.held_out import ScoredRows
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.utility import measure_utility
 

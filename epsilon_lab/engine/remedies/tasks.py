@@ -14,7 +14,6 @@ from epsilon_lab.engine.remedies.stricter import stricter
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Epsilon, Settings
 from epsilon_lab.engine.training.trees import Trees
-from epsilon_lab.engine.training.utility import measure_for
 
 _L2 = 5e-3  # The original study's stronger penalty.
 
@@ -50,7 +49,7 @@ class TryRemedy(GroupingTask[Remedy], AttackTask[Remedy]):
             change=change,
             epsilon=self.epsilon,
             ceiling=tried.ceiling(results),
-            worth=Worth.of(model, current, measure_for(data.class_counts), data.classes),
+            worth=Worth.of(model, current, data.measure, data.classes),
             leakage=leakage.without_curves(),
         )
 

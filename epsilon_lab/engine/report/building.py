@@ -141,8 +141,10 @@ def _tried(lab: Lab, brief: Brief, found: Recommendation | None, reported: Findi
     runs = [findings_with(lab, *run) for run in trained_on(lab, start.data).items()]
     runs = [each._replace(attack=reported.attack) if _model(each.experiment) in standing_in else each for each in runs]
     runs.sort(key=lambda each: each.epsilon or float("inf"))
-    own_kind = (each for each in runs if each.utility and each.utility.no_dp_model == each.experiment.family.title)
-    accuracies = {_model(each.experiment.baseline): each.utility and each.utility.no_dp_accuracy for each in own_kind}
+    measured = [(each.experiment, each.utility) for each in runs if each.utility]
+    own_kind = [(run, utility) for run, utility in measured if utility.no_dp_model == run.family.title]
+    plainest = {_model(run.baseline): utility.plainest.without_dp for run, utility in own_kind}
+    plainest |= {_model(run): utility.plainest.own for run, utility in measured}
     return tuple(
         Tried(
             role=roles.get(_model(each.experiment), "Other"),
@@ -150,7 +152,7 @@ def _tried(lab: Lab, brief: Brief, found: Recommendation | None, reported: Findi
             differences=tuple(differences(each.experiment, start.measured)),
             fingerprint=each.experiment.data.fingerprint,
             training=each.experiment.recipe,
-            accuracy=each.utility.accuracy if each.utility else accuracies.get(_model(each.experiment)),
+            **{each.experiment.data.terms.gauges[0]: plainest.get(_model(each.experiment))},
             kept=each.utility.kept if each.utility else None,
             ceiling=each.budget.advantage_ceiling if each.budget else None,
             advantage=each.leakage.headline.advantage if each.leakage else None,

@@ -71,6 +71,7 @@ def _data_options(source: Task[Any]) -> Options:
         yield from source.model_dump(include={"customer", "item", "classes"}).items()
     if isinstance(source, ImportTable):
         yield from source.model_dump(include={"label", "drop", "keep"}).items()
+        yield ("no-amount" if source.amount is False else "amount"), source.amount is not None
         yield "person", source.person or (None if source.find_person else "none")
         yield "type", tuple(f"{name}={kind}" for name, kind in source.types)
         for name, value in source.options:

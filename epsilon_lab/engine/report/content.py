@@ -44,7 +44,7 @@ class Data(Record):
     label: str | None
     rows: int
     people: int | None
-    classes: int
+    classes: int  # 0 for an amount.
     unit_of_privacy: str
 
 
@@ -76,7 +76,8 @@ class Tried(Record):
     differences: tuple[str, ...]  # From the settings that the user began with.
     fingerprint: str
     training: Recipe
-    accuracy: Interval | None
+    accuracy: Interval | None = None
+    mean_absolute_error: Interval | None = None
     kept: Interval | None
     ceiling: float | None
     advantage: Interval | None

@@ -10,6 +10,7 @@ from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.decision.words import limits_sentence
 from epsilon_lab.engine.explore.verdict import baseline_sentence
 from epsilon_lab.engine.ledger import words as ledger_words
+from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.summary import usefulness
 from epsilon_lab.engine.report.words import REPORTED
@@ -58,6 +59,7 @@ def environment(*folders: Path) -> Any:
     }
     environment.globals |= {
         "ATTACKS": ATTACKS,
+        "GAUGES": GAUGES,
         "FAMILIES": FAMILIES,
         "REPORTED": REPORTED,
     }

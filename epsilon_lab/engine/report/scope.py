@@ -75,7 +75,7 @@ def checks(leakage: Leakage, groups: GroupCosts, canary: CanaryResult | None) ->
             risk="Regurgitation",
             question="Does the model repeat its data?",
             status="Does not apply",
-            finding="It returns only probabilities, never text or images.",
+            finding=f"It returns only {leakage.terms.answers}, never text or images.",
         ),
         check(
             "Correctness",
@@ -86,7 +86,7 @@ def checks(leakage: Leakage, groups: GroupCosts, canary: CanaryResult | None) ->
         check(
             "Bias across groups",
             "Does DP cost some groups more?",
-            f"By {listed(compared)}: see “Accuracy by group”." if compared else None,
+            f"By {listed(compared)}: see “{leakage.terms.gauge.title} by group”." if compared else None,
             "The data has no column of a few values to group by.",
         ),
         check(
@@ -113,6 +113,7 @@ def set_aside(run: Experiment) -> list[str]:
 def not_covered(run: Experiment) -> tuple[str, ...]:
     if run.recipe.privacy is None:
         return ("Anything: this model was trained without differential privacy, so it has no guarantee.",)
+    named = bool(run.data.classes)
     return (
         *set_aside(run),
         "The search itself. Trying several settings and keeping the best uses the data, and is not counted in ε.",
@@ -121,7 +122,7 @@ def not_covered(run: Experiment) -> tuple[str, ...]:
         "Further models. Each one on the same people adds to their leakage, and the ledger keeps the total.",
         "A model trained by other software, or with other noise, sampling, clipping or number of steps. Enter it in "
         "the ledger, so that it counts.",
-        "The data's outline: its size, its columns and their types, and the names of its classes.",
+        f"The data's outline: its size, its columns and their types{', and the names of its classes' * named}.",
         "What holds for people in general. A model can reveal a pattern about someone whose data it never saw.",
         "The data itself, and the results stored beside it. They still need access control.",
     )

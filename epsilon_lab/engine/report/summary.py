@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import (
     GAIN,
     capital,
@@ -16,26 +17,32 @@ from epsilon_lab.engine.phrases import (
     rounded_up,
 )
 from epsilon_lab.engine.privacy.trade_off import worst_risk
-from epsilon_lab.engine.records import Interval, Record
+from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.report.groups import GroupCosts
 from epsilon_lab.engine.shipping.account import Account
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.utility import Utility
+from epsilon_lab.engine.training.utility import Figure, Utility
 
 EXAMPLE_RISK = 0.02
 LARGEST_TELLING_EPSILON = 3.5  # Beyond it the example's bound is above 65%.
 _NAMED_CLASSES = 4
+_SAID = {
+    "accuracy": ("It is right for {} of every 100 new cases", "of every 100 new cases, those that it gets right"),
+    "auc": (
+        "Asked which of two cases is the likelier, it is right for {} of every 100 pairs",
+        "of every 100 pairs, those in the right order",
+    ),
+    "r2": ("For a new case it is typically off by {}", "its typical error, so shorter is better"),
+}
+_JUDGED = {"r2": "With large errors counting most (R²), it"}
 
 
 class Usefulness(NamedTuple):
     """The one figure that the chart and the sentence give."""
 
-    lead: str
-    of_100: str
-    counted: str
-    own: Interval
-    without_dp: Interval
-    guessing: float
+    sentence: str  # With a place for the figure.
+    counted: str  # Over the chart.
+    figure: Figure
 
 
 class Summary(Record):
@@ -60,6 +67,8 @@ def summary(
 
 
 def _predicts(data: DataCard) -> str:
+    if data.description and data.description.amount:
+        return f"“{data.description.label}”, as an amount."
     classes = listed(data.classes, most=_NAMED_CLASSES)
     if len(data.classes) <= _NAMED_CLASSES:
         classes = " or ".join(classes.rsplit(" and ", 1))
@@ -75,33 +84,30 @@ def _protects(run: Experiment) -> str:
 
 
 def _does(utility: Utility, with_dp: bool) -> str:
-    shown = usefulness(utility)
-    against = f", against {100 * shown.without_dp.value:.0f} without DP" * with_dp
-    return f"{shown.lead}{100 * shown.own.value:.0f} {shown.of_100}{against}."
+    sentence, _, (gauge, own, without_dp, _) = usefulness(utility)
+    against = f", against {gauge.bare(without_dp.value, 0)} without DP" * with_dp
+    return f"{sentence.replace('{}', gauge.bare(own.value, 0), 1)}{against}."
 
 
 def usefulness(utility: Utility) -> Usefulness:
     if caught := utility.caught:
-        lead = f"Asked to flag the likeliest {100 * caught.highest:.2g}% of all cases, it catches "
         of_100 = f"of every 100 “{caught.outcome[:40]}” cases"
-        return Usefulness(lead, of_100, "caught", caught.share, caught.no_dp_share, caught.highest)
-    if utility.measure == "auc" and utility.auc and utility.no_dp_auc:
-        lead = "Asked which of two cases is the likelier, it is right for "
-        return Usefulness(lead, "of every 100 pairs", "in the right order", utility.auc, utility.no_dp_auc, 0.5)
-    figures = utility.accuracy, utility.no_dp_accuracy, utility.majority_accuracy
-    return Usefulness("It is right for ", "of every 100 new cases", "that it gets right", *figures)
+        sentence = f"Asked to flag the likeliest {100 * caught.highest:.2g}% of all cases, it catches {{}} {of_100}"
+        figure = Figure(GAUGES["caught"], caught.share, caught.no_dp_share, caught.highest)
+        return Usefulness(sentence, f"{of_100}, those caught", figure)
+    return Usefulness(*_SAID[utility.measure], utility.judged if utility.measure == "auc" else utility.plainest)
 
 
 def _cost(utility: Utility, groups: GroupCosts) -> str:
     sentences = [_does(utility, True)]
-    costs = [(cost, name, each.column) for each in groups.columns for name, cost in each.groups.items()]
+    costs = [(cost, name, each) for each in groups.columns for name, cost in each.groups.items()]
     if losses := [each for each in costs if each[0].loss.low > 0]:
-        cost, name, column = max(losses, key=lambda each: each[0].loss.low)
-        where = f"where “{column}” is “{name}”" if column else f"for the class “{name}”"
-        scores = f"{100 * cost.score.value:.0f} against {100 * cost.no_dp_score.value:.0f}"
-        sentences.append(f"The loss is clearest {where}: {scores}.")
+        cost, name, found = max(losses, key=lambda each: each[0].loss.low)
+        where = f"where “{found.column}” is “{name}”" if found.column else f"for the {utility.terms.group} “{name}”"
+        own, without_dp = (GAUGES[found.measure].bare(each.value, 0) for each in (cost.score, cost.no_dp_score))
+        sentences.append(f"The loss is clearest {where}: {own} against {without_dp}.")
     if utility.kept:
-        judged = "Judged by how it ranks all cases, it" if utility.caught else "It"
+        judged = "Judged by how it ranks all cases, it" if utility.caught else _JUDGED.get(utility.measure, "It")
         sentences.append(f"{judged} keeps {min(utility.kept.value, 1):.0%} of its {GAIN}.")
     return " ".join(sentences)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import median
-from typing import Any
+from typing import Any, cast
 
 from epsilon_lab.engine.attacks.results import AttackResult
 from epsilon_lab.engine.attacks.shadows import models
@@ -10,7 +10,7 @@ from epsilon_lab.engine.attacks.tasks import FullAttack, QuickAttack
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.training.experiment import ExperimentTask
-from epsilon_lab.engine.training.utility import MeasureUtility, Utility
+from epsilon_lab.engine.training.utility import ClassUtility, MeasureUtility
 
 
 class Searches(Record):
@@ -24,7 +24,7 @@ class Searches(Record):
 
 
 class Measurement(Record):
-    utility: Utility
+    utility: ClassUtility
     ceiling: float | None  # On the advantage of any attack. None without DP.
     attack: AttackResult | None  # The strongest that was run. None if it could not be mounted.
     leak_detected: bool
@@ -56,7 +56,7 @@ class Measure(ExperimentTask[Measurement]):
     def run(self, results: Results) -> Measurement:
         leakage = results[self._attack()]
         return Measurement(
-            utility=results[MeasureUtility(experiment=self.experiment)],
+            utility=cast(ClassUtility, results[MeasureUtility(experiment=self.experiment)]),
             ceiling=self.experiment.ceiling(results),
             # The worst of all attacks in each class would favour small classes, where luck is greater.
             attack=leakage.attacks[leakage.headline.name].without_curves()

@@ -1,7 +1,7 @@
 """An adversary with no data makes some up by querying the model, and trains Shokri's shadow models on that."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from epsilon_lab.engine.training.baselines import baseline_tasks
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import fit, outputs_of, split_for
-from epsilon_lab.engine.training.utility import utility_of
+from epsilon_lab.engine.training.utility import ClassUtility, utility_of
 
 CONFIDENCE_BINS = 50
 FEWEST_RECORDS = 100
@@ -97,7 +97,7 @@ class AttackWithoutData(ExperimentTask[Measurement]):
         shadows = [results[shadow] for shadow in self._shadows(results)]
         leakage = attack_with_shadows(made.target, shadows, made.classes) if shadows else None
         return Measurement(
-            utility=utility_of(made.target, self.experiment, results),
+            utility=cast(ClassUtility, utility_of(made.target, self.experiment, results)),
             ceiling=self.experiment.ceiling(results),
             attack=brief(leakage.headline if leakage else None),
             leak_detected=bool(leakage and leakage.leak_detected),

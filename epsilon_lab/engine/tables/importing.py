@@ -57,7 +57,8 @@ def import_table(table: Table, title: str, answers: Answers) -> Imported:
             "model may not see them. Subtract a round number, in the file or as the column's “offset” in the "
             "description."
         )
-    warnings += data.about.notes
+    for column in used:  # Codes that mix numbers and letters lose nothing.
+        (notes if column.type == "category" else warnings).extend(type_notes(column))
     data = data.replace(
         about=data.about.replace(title=title, notes=(*warnings, *table.notes, *notes)),
         groupings=likely_groupings([column for column in table.columns if column not in (target, who)], rows),
@@ -127,7 +128,4 @@ def likely_groupings(columns: list[Column], rows: NDArray[np.intp]) -> tuple[Gro
 
 
 def grouping_of(column: Column, rows: Codes) -> Grouping:
-    names, codes = column.groups.names, column.groups.codes[rows]
-    values = (*names, "(missing)") if (codes < 0).any() else names
-    smallest = np.min_scalar_type(-len(values))
-    return Grouping(name=column.name, values=values, codes=(codes % len(values)).astype(smallest))
+    return Grouping.of(column.name, column.groups.names, column.groups.codes[rows])

@@ -105,7 +105,7 @@ class ProfileTable(DerivedTask[Profile]):
     source: ImportTable
 
     local = True
-    method_version = 2
+    method_version = 3
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return self.source.needs(results)

@@ -64,8 +64,6 @@ class ImportTable(ReadUpload[Dataset], Answers):
             label=description.label,
             person=description.person,
             find_person=False,
-            amount=None,
-            ask_if_amount=False,
             proposed=proposed,
         )
 

@@ -9,11 +9,12 @@ from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import Results, Task
+from epsilon_lab.engine.measures.gauges import Measure
 from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, TrainModel
 from epsilon_lab.engine.training.family import training_rows
-from epsilon_lab.engine.training.held_out import Measure, ScoredRows
+from epsilon_lab.engine.training.held_out import ScoredRows
 from epsilon_lab.engine.training.objective import objective_for, padded
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import split_for

@@ -7,11 +7,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats
+from epsilon_lab.engine.measures.gauges import Measure
 from epsilon_lab.engine.measures.intervals import Z
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.measures.ranking import placements
@@ -19,25 +19,27 @@ from epsilon_lab.engine.measures.sample import Sample, among
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.training.outputs import Outputs
 
-Measure = Literal["accuracy", "auc"]
-
 
 @dataclass(frozen=True)
 class ScoredRows:
     logits: Floats
     labels: Codes
     sample: Sample
+    amounts: Floats | None = None  # With them, the labels are bands and the logits are of no use here.
+    predictions: Floats | None = None
 
     @classmethod
     def of(cls, model: Outputs, rows: Flags | Codes) -> "ScoredRows":
         labels = model.labels[rows]
-        return cls(model.logits[rows], labels, Sample(len(labels), among(model.people, rows)))
+        raw = (None if each is None else each[rows] for each in (model.amounts, model.predictions))
+        return cls(model.logits[rows], labels, Sample(len(labels), among(model.people, rows)), *raw)
 
     @classmethod
     def held_out(cls, model: Outputs) -> "ScoredRows":
         return cls.of(model, ~model.member)
 
     def part(self, rows: Flags | Codes) -> "ScoredRows":
+        """Of classes."""
         return ScoredRows(self.logits[rows], self.labels[rows], self.sample.of(rows))
 
     @property
@@ -56,8 +58,21 @@ class ScoredRows:
         """Whether always naming the commonest class is right."""
         return self.labels == np.bincount(self.labels, self.sample.weights).argmax()
 
+    def errors(self) -> tuple[Floats, Floats]:
+        """Of the model, and of always predicting these rows' mean."""
+        assert self.amounts is not None and self.predictions is not None
+        return abs(self.amounts - self.predictions), abs(self.amounts - self.sample.mean(self.amounts))
+
+    def r2(self) -> Floats:
+        """A ratio of two means, so each row also counts for what it adds to the lower one."""
+        gain, guessed = self.gain("r2"), self.errors()[1] ** 2
+        return gain - self.sample.mean(gain) * (guessed / (self.sample.mean(guessed) or 1) - 1)
+
     def gain(self, measure: Measure) -> Floats:
-        """Over guessing. One class alone cannot be ranked."""
+        """Over guessing. One class alone cannot be ranked, and one amount alone leaves nothing to explain."""
+        if measure == "r2":
+            own, guessed = np.square(self.errors())
+            return (guessed - own) / (self.sample.mean(guessed) or math.inf)
         if measure == "auc" and len(self.present) > 1:
             return self.auc - 0.5
         return self.right() - 1.0 * self.guessed()
@@ -88,6 +103,6 @@ class ScoredRows:
         return log_odds(self.logits, np.full(len(self.labels), label))
 
 
-def mean_interval(values: Floats, sample: Sample, least: float = 0) -> Interval:
+def mean_interval(values: Floats, sample: Sample, least: float = 0, most: float = 1) -> Interval:
     value, half = sample.mean(values), Z * math.sqrt(sample.variance_of_mean(values))
-    return Interval(value=value, low=max(value - half, least), high=min(value + half, 1))
+    return Interval(value=value, low=max(value - half, least), high=min(value + half, most))

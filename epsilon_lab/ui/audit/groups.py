@@ -19,7 +19,7 @@ from epsilon_lab.ui.per_class import per_class_figure, per_class_rows
 from epsilon_lab.ui.text import TERMS, plain
 
 _BY_CLASS = "(class)"
-_MEASURES = {"accuracy": "Accuracy", "auc": "AUC", "caught": "Cases caught"}
+_MEASURES = {"accuracy": "Accuracy", "auc": "AUC", "caught": "Cases caught", "mean_absolute_error": "Typical error"}
 
 
 def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> Breakdown | None:

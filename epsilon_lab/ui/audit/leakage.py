@@ -42,7 +42,9 @@ def exposure_section(leakage: Leakage) -> None:
                 shown.model_copy(update={"per_class": found.groups, "max_class_chance": found.max_chance}),
                 "Group",
             )
-    st.caption(plain(per_class_sentence(shown) if kind == "Class" else exposure_sentence(shown.per_class)))
+    st.caption(
+        plain(per_class_sentence(shown, leakage.terms) if kind == "Class" else exposure_sentence(shown.per_class))
+    )
     plot = per_class_figure(shown, figures.ATTACK).update_xaxes(title_text=f"{kind}, from most to least exposed")
     figures.show(plot, per_class_rows(shown.per_class), key="per-class")
 

@@ -4,11 +4,11 @@ import streamlit as st
 
 from epsilon_lab.engine.data.limits import FEWEST_TRAINING_ROWS
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.measures.gauges import measure_for
 from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.tables.inspection import Profile
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.recipes import DEFAULT_TRAIN_SIZE
-from epsilon_lab.engine.training.utility import measure_for
 from epsilon_lab.ui import choices, figures, typed
 from epsilon_lab.ui.controls import own_data_choice
 from epsilon_lab.ui.figures import MOST_NAMED
@@ -31,7 +31,7 @@ def profile_sentence(source: ImportTable, profile: Profile) -> tuple[str, str]:
 def profile_section(lab: Lab, source: ImportTable, profile: Profile) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        _classes(profile)
+        (_amounts if profile.description.amount else _classes)(profile)
         if profile.people:
             _rows_per_person(profile)
     with right:
@@ -60,7 +60,7 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
     size = int(typed.read(text, asked, whole=True, low=FEWEST_TRAINING_ROWS, high=most))
     left, right = st.columns(2)
     decide = left.button("Save and decide", type="primary", width="stretch", help="Find an epsilon and get a report.")
-    explore = right.button("Save and explore", width="stretch", help="See accuracy and leakage at each epsilon.")
+    explore = right.button("Save and explore", width="stretch", help="See usefulness and leakage at each epsilon.")
     if explore or decide:
         train_size = None if size == default else size
         source = source.confirmed(profile.description).replace(
@@ -71,7 +71,8 @@ def _start_control(lab: Lab, source: ImportTable, profile: Profile) -> None:
         st.session_state.pop(f"description-{source.subject}", None)
         go_to("Explore" if explore else "Decide", data=own_data_choice(source), train_size=train_size)
     st.caption(
-        "Saving confirms that the names of the columns and classes may be public. "
+        f"Saving confirms that the names of the columns{'' if profile.description.amount else ' and classes'} may be "
+        "public. "
         + (f"Explore starts on {size:,} {unit}, and Decide answers for all {units:,}." if size == default else "")
     )
 
@@ -81,7 +82,7 @@ def _classes(profile: Profile) -> None:
     (largest, most), (smallest, fewest) = ranked[0], ranked[-1]
     st.subheader("Rows per class", anchor=False, help="Classes with few rows lose the most accuracy under DP.")
     sentence = f"Of {len(ranked):,} classes the smallest, “{smallest}”, has {counted(fewest, 'row')}."
-    if measure_for(profile.class_counts) == "auc":
+    if measure_for(profile.class_counts, amount=False) == "auc":
         sentence += (
             f" Always guessing “{largest}” is right {most / profile.rows:.0%} of the time, so models are judged by "
             "how well they rank cases."
@@ -90,6 +91,14 @@ def _classes(profile: Profile) -> None:
     names = [name for name, _ in ranked]
     rows = [{"Class": name, "Rows": count} for name, count in ranked]
     _bars("Class, largest first", "Rows", names, [count for _, count in ranked], rows, key="rows-per-class")
+
+
+def _amounts(profile: Profile) -> None:
+    st.subheader("How the amounts are spread", anchor=False)
+    st.caption("The model predicts the amount itself. Leakage is also tested in each of these ranges.")
+    rows = [{"Range": name, "Rows": count} for name, count in zip(profile.classes, profile.class_counts, strict=True)]
+    label = figures.label(profile.description.label)
+    _bars(label, "Rows", list(profile.classes), list(profile.class_counts), rows, key="rows-per-range")
 
 
 def _rows_per_person(profile: Profile) -> None:

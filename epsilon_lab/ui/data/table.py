@@ -8,7 +8,7 @@ from epsilon_lab.engine.data.description import ColumnType
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import listed
-from epsilon_lab.engine.tables.inspection import Preview, ProfileTable
+from epsilon_lab.engine.tables.inspection import ColumnPreview, Preview, ProfileTable
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.data.description import classes_control, description_control
@@ -35,7 +35,12 @@ def table_view(lab: Lab) -> tuple[str, str]:
         task = ProfileTable(source=source)
         description_control(file, described := (profile := lab.get(task)) and profile.description)
     if source.label is None:
-        return "Choose the column that the model should predict.", "It must hold classes, such as yes and no."
+        return (
+            "Choose the column that the model should predict.",
+            "It may hold classes, such as yes and no, or an amount, such as a cost.",
+        )
+    if source.ask_if_amount:
+        return f"Say whether “{source.label}” holds amounts or classes.", "Its numbers could be either."
     if source.find_person:
         return (
             f"Say who is a person: {listed(preview.people_in_doubt)} may name people who have several rows.",
@@ -52,7 +57,7 @@ def table_view(lab: Lab) -> tuple[str, str]:
 
 
 def _questions(file: OpenFile, preview: Preview) -> ImportTable:
-    """With `find_person`, the user has yet to say who is a person."""
+    """With `find_person` the user has yet to say who is a person, and with `ask_if_amount` what the label holds."""
     names, described = [column.name for column in preview.columns], file.options.description
     # Kept apart from the widgets, which Streamlit forgets while the file is read again. Other columns start afresh.
     key = f"answers-{file.upload.digest}-{hash((tuple(names), described))}"
@@ -69,9 +74,12 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         "1\\. What should the model predict?",
         names,
         placeholder="Choose a column",
-        help="The label: a column of classes, such as yes and no.",
+        help="The label: a column of classes, such as yes and no, or of amounts, such as costs.",
         **bound("label", names),
     )
+    column = next((column for column in preview.columns if column.name == answers["label"]), None)
+    numeric = column is not None and answers["types"].get(column.name, column.type) == "number"
+    amount = _amount_control(column, answers["amount"], f"{key}-amount") if column and numeric else None
     st.selectbox(
         "2\\. Which column identifies a person?",
         ["", *names],
@@ -101,8 +109,7 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
     label, left_out, retyped = answers["label"], answers["left out"], list(answers["types"])
     with st.container(horizontal=True):
         _type_control(preview, answers["types"], f"{key}-types")
-        column = next((column for column in preview.columns if column.name == label), None)
-        merge = classes_control(column, described, answers["classes"], f"{key}-classes")
+        merge = () if amount else classes_control(column, described, answers["classes"], f"{key}-classes")
     usually_out = _usually_left_out(file, preview)
     return ImportTable(
         upload=file.upload,
@@ -110,6 +117,8 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         title=answers["title"],
         train_size=answers["train size"],
         label=label,
+        amount=amount,
+        ask_if_amount=numeric and amount is None,
         person=answers["person"] or None,
         find_person=answers["person"] is None,
         types=tuple(answers["types"].items()),
@@ -119,6 +128,20 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         sensitive=tuple(answers["sensitive"]),
         merge=merge,
     )
+
+
+def _amount_control(label: ColumnPreview, said: dict[str, bool], key: str) -> bool | None:
+    """None while it is in doubt. `said` is by label."""
+    clear = {"classes": False, "amount": True}.get(label.label_kind) if label.type == "number" else None
+    amount = said.get(label.name, clear)
+    st.radio(
+        "Its numbers are",
+        [True, False],
+        format_func=lambda yes: "Amounts, such as a count or a cost" if yes else "Codes for classes",
+        help="For an amount, a near miss is better than a far one. For classes, every miss is alike.",
+        **choices.showing(f"{key}-{label.name}", amount, lambda new: said.update({label.name: new}), [True, False]),
+    )
+    return amount
 
 
 def _usually_left_out(file: OpenFile, preview: Preview) -> list[str]:
@@ -150,11 +173,13 @@ def _first_answers(file: OpenFile, preview: Preview) -> dict[str, Any]:
         person = [*spelt(described.person), None if described.person else ""]
     elif start.find_person:
         person = [None if preview.people_in_doubt else preview.person or ""]
+    amount = described.amount if described else start.amount
     left_out = {*spelt(*start.drop), *_usually_left_out(file, preview)} - {*spelt(*start.keep), *label}
     return {
         "title": start.title,
         "train size": start.train_size,
         "label": next(iter(label), None),
+        "amount": dict.fromkeys(label, amount) if amount is not None else {},
         "person": person[0],
         "left out": [name for name in names.values() if name in left_out],
         "types": {name: kind for given, kind in start.types for name in spelt(given)},

@@ -10,8 +10,10 @@ from epsilon_lab.engine.decision.runs import differences, findings_with, trained
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.explore.findings import Findings, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.measures.gauges import GAUGES, GaugeName
 from epsilon_lab.engine.phrases import ceiling_points, percent_range, points_range, privacy_name
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.utility import Utility
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import plain
@@ -81,12 +83,16 @@ def _titles(experiments: list[Experiment], start: Experiment) -> dict[Experiment
     return titles
 
 
+def _figure(utility: Utility | None, name: GaugeName) -> str:
+    found = utility and utility.figures.get(name)
+    return found.gauge.with_range(found.own) if found else "–" if utility else "…"
+
+
 def _cells(run: Findings) -> dict[str, str]:
     recipe, utility, leakage = run.experiment.recipe, run.utility, run.leakage
     no_ceiling = "…" if run.epsilon else "No limit"
     return {
-        "Accuracy": percent_range(utility.accuracy) if utility else "…",
-        "AUC, how well it ranks": percent_range(utility.auc) if utility and utility.auc else "–",
+        **{GAUGES[name].title: _figure(utility, name) for name in run.experiment.data.terms.gauges},
         "Gain over guessing kept": percent_range(utility.kept) if utility else "…",
         "Ceiling, points": ceiling_points(run.budget.advantage_ceiling) if run.budget else no_ceiling,
         "Leakage, points": points_range(leakage.headline.advantage) if leakage else "…",

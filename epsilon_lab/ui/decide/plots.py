@@ -11,6 +11,7 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.decision.words import FIGURE_TITLES, STAGE_TITLES
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, WITH_RANGE, epsilon_position, interval_cells
+from epsilon_lab.ui.tradeoff import utility_cells
 
 _HOVER = "%{text}<br>" + WITH_RANGE + "<extra></extra>"
 # Runs at one epsilon stand a little apart, so that their intervals can be told from each other.
@@ -19,7 +20,7 @@ _TICKS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)
 
 
 def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | None) -> go.Figure:
-    """Accuracy above and leakage below, on one epsilon axis."""
+    """Usefulness above and leakage below, on one epsilon axis."""
     trials = sorted(trials, key=lambda trial: trial.epsilon)
     plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=470)
     bottom = max(min(search.limits.min_utility - 0.2, *(trial.least_kept for trial in trials), 1), 0)
@@ -61,9 +62,7 @@ def search_rows(search: Recommend, trials: Sequence[Trial]) -> list[dict[str, An
             "Epsilon": trial.epsilon,
             "Role": STAGE_TITLES[trial.stage],
             "Other changes": ", ".join(differences(search.experiment_of(trial), search.experiment)),
-            **interval_cells("Accuracy", trial.utility.accuracy),
-            **interval_cells("AUC", trial.utility.auc),
-            **interval_cells("Share kept", trial.utility.kept),
+            **utility_cells(trial.utility, trial.utility.terms),
             "Ceiling": trial.ceiling,
             **interval_cells("Full attack", trial.advantage),
         }
