@@ -1,7 +1,7 @@
 """False alarms, interval coverage and a planted class, on made-up outputs of 20,000 rows.
 
 python benchmarks/attack_calibration.py [--trials 200] [--shadows 8] [--planted 1.5]
-    [--rows-per-person 1] [--unequal-people] [--unequal-mixes] [--classes 100]
+    [--rows-per-person 1] [--unequal-people] [--unequal-mixes] [--classes 100] [--amounts]
 
 With --shadows 0 only the attacks that need no shadows run.
 """
@@ -23,6 +23,7 @@ from epsilon_lab.engine.attacks.shokri import shokri_scores
 from epsilon_lab.engine.measures.logits import log_odds
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.costs import CostWorld
 from support.model_outputs import World, attack_outputs
 
 ATTACKS = ("kmeans", "shokri", "loss", "lira", "rmia", "combined")  # own_model_calibration.py has the other two.
@@ -30,10 +31,10 @@ ROWS, PLANTED_CLASS = 20_000, 1
 TARGETS_PER_WORLD = 100  # They share one set of shadows, so attack models are trained once for all of them.
 
 
-def run(trials: int, shadow_count: int, seed: int, **world_options: object) -> list[Leakage]:
+def run(trials: int, shadow_count: int, seed: int, kind: type[World], **world_options: object) -> list[Leakage]:
     found = []
     for start in range(0, trials, TARGETS_PER_WORLD):
-        world = World([seed, start], rows=ROWS, **world_options)
+        world = kind([seed, start], rows=ROWS, **world_options)
         targets = [world.model() for _ in range(min(TARGETS_PER_WORLD, trials - start))]
         if not shadow_count:
             found += [attack_outputs(target, world.names) for target in targets]
@@ -76,17 +77,21 @@ def main() -> None:
     parser.add_argument("--unequal-people", action="store_true", help="one has half the rows, most have one or two")
     parser.add_argument("--unequal-mixes", action="store_true", help="members have more rows in the easy classes")
     parser.add_argument("--classes", type=int, default=100)
-    parser.add_argument("--planted", type=float, default=1.5, help="what members of one class gain in their logit")
+    parser.add_argument("--planted", type=float, default=1.5, help="added to a logit, or the share of an error removed")
+    parser.add_argument("--amounts", action="store_true", help="heavy-tailed costs; the leak is in the highest range")
     world = vars(parser.parse_args())
+    kind = CostWorld if world.pop("amounts") else World
     trials, shadows, planted = (world.pop(name) for name in ("trials", "shadows", "planted"))
 
-    found = run(trials, shadows, 0, **world)
+    found = run(trials, shadows, 0, kind, **world)
     print(f"No leak: reported in {sum(one.leak_detected for one in found)} of {len(found)} trials.")
     print(f"Called over a limit of 1 point in {sum(judge(0.01, one).status == 'over' for one in found)}. Coverage:")
     print_coverage(found)
 
-    found = run(trials // 10, shadows, 1, boost=planted * (np.arange(world["classes"]) == PLANTED_CLASS), **world)
-    flagged, name = [set(one.headline.exposed_classes) for one in found], f"class {PLANTED_CLASS}"
+    names = kind([1, 0], rows=ROWS, **world).names
+    name = names[PLANTED_CLASS if kind is World else -1]
+    found = run(trials // 10, shadows, 1, kind, boost=planted * (np.array(names) == name), **world)
+    flagged = [set(one.headline.exposed_classes) for one in found]
     print(f"Planted class: found in {sum(name in names for names in flagged)} of {len(found)} trials;", end=" ")
     print(f"another class flagged in {sum(bool(names - {name}) for names in flagged)}.")
 

@@ -18,7 +18,7 @@ from epsilon_lab.engine.records import Record
 _CUTS = ((0.035, 0.065), (0.2, 0.3), (0.45, 0.55), (0.7, 0.8), (0.935, 0.965))
 _TAILS = (0.01, 0.99)
 # In spreads. Smaller errors count in proportion, as LiRA's one variance needs, and larger ones by their logarithm.
-_CLOSE = 0.3
+_CLOSE = 0.1
 
 
 class Bands(Record):
@@ -32,8 +32,10 @@ class Bands(Record):
         shares = [*np.ravel(_CUTS), *_TAILS, 0.5]
         sample = Sample(len(amounts), people)
         *ends, low, high, median = np.quantile(amounts, shares, method="inverted_cdf", weights=sample.weights).tolist()
-        below_the_top = float(amounts.max(where=amounts < amounts.max(), initial=amounts.min()))
-        edges = {_roundest(*np.minimum(ends[at : at + 2], below_the_top)) for at in range(0, len(ends), 2)}
+        # A cut may move up to just below the next amount, so that on few rows it need not be anyone's own.
+        distinct = np.unique(amounts)
+        places = np.searchsorted(distinct, ends).clip(max=len(distinct) - 2).reshape(-1, 2)
+        edges = {_roundest(distinct[first], np.nextafter(distinct[last + 1], -np.inf)) for first, last in places}
         spread = sample.mean(abs(amounts.clip(low, high) - median)) or sample.mean(abs(amounts - median))
         return cls(edges=tuple(sorted(edges)), spread=spread, whole=not (amounts % 1).any())
 
