@@ -33,11 +33,12 @@ class Bands(Record):
         sample = Sample(len(amounts), people)
         *ends, low, high, median = np.quantile(amounts, shares, method="inverted_cdf", weights=sample.weights).tolist()
         # A cut may move up to just below the next amount, so that on few rows it need not be anyone's own.
-        distinct = np.unique(amounts)
+        distinct, whole = np.unique(amounts), not (amounts % 1).any()
+        below_next = np.minimum(np.nextafter(distinct[1:], -np.inf), distinct[1:] - whole)
         places = np.searchsorted(distinct, ends).clip(max=len(distinct) - 2).reshape(-1, 2)
-        edges = {_roundest(distinct[first], np.nextafter(distinct[last + 1], -np.inf)) for first, last in places}
+        edges = {_roundest(distinct[first], below_next[last]) for first, last in places}
         spread = sample.mean(abs(amounts.clip(low, high) - median)) or sample.mean(abs(amounts - median))
-        return cls(edges=tuple(sorted(edges)), spread=spread, whole=not (amounts % 1).any())
+        return cls(edges=tuple(sorted(edges)), spread=spread, whole=whole)
 
     @property
     def names(self) -> tuple[str, ...]:
