@@ -11,24 +11,30 @@ from epsilon_lab.ui import explore
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.jobs import follow, has_failed, is_running
 from epsilon_lab.ui.page import run_page
+from epsilon_lab.ui.start import start_section
 from epsilon_lab.ui.text import answer, plain
 
 
 def draw(lab: Lab) -> None:
+    start_section()
     if (experiment := experiment_controls(lab)) is None:
         return
-    top = st.container()
-    ceiling, accuracy, estimate, attack = (column.container(gap="xsmall") for column in st.columns(4))
-    tiles = [tile.container(gap=None) for tile in (ceiling, accuracy, estimate, attack)]
-    with estimate:
+    top, plots = st.container(gap="xsmall"), st.container()
+    sentence = top.container(gap=None)
+    with top:
         follow(lab, estimate_tasks(experiment), "Training", key="estimate", button="Train", priority=Priority.QUICK)
-    with attack:
-        follow(lab, stages(experiment)[1:], "Attacking", key="attack", button="Run", start="on click")
+    attacks = stages(experiment)[1:]
+    with st.container():
+        follow(lab, attacks, "Attacking", key="attack", button="Attack it in full", start="on click")
 
     found, failed = findings(lab, experiment), has_failed(lab, *estimate_tasks(experiment))
-    with top:
+    with sentence:
         answer("The model could not be trained." if failed else verdict(found), setting(experiment))
         explore.full_size_button(experiment)
+    with plots:
+        explore.tradeoff_section(lab, found)
+    with st.expander("The figures in detail"):
+        tiles = [column.container(gap=None) for column in st.columns(4)]
     with tiles[0]:
         explore.ceiling_tile(found)
     with tiles[1]:
@@ -36,9 +42,8 @@ def draw(lab: Lab) -> None:
     with tiles[2]:
         explore.leakage_tile("Quick estimate of leakage", "estimate", found.estimate)
     with tiles[3]:
-        explore.leakage_tile("Full attack", "attack", found.attack, coming=is_running(lab, *stages(experiment)[1:]))
+        explore.leakage_tile("Full attack", "attack", found.attack, coming=is_running(lab, *attacks))
 
-    explore.tradeoff_section(lab, found)
     left, right = st.columns(2, gap="medium")
     with left:
         explore.per_class_section(found)

@@ -1,12 +1,14 @@
-"""Your data: is my table ready to train on, or does my own model leak?"""
+"""Your data: is my table ready to train on, and what is stored?"""
 
 import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.data.predictions import predictions_view
+from epsilon_lab.ui.data.saved import saved_section
 from epsilon_lab.ui.data.stored import stored_view
 from epsilon_lab.ui.data.table import table_view
+from epsilon_lab.ui.decide.steps import decision_strip
 from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer
 
@@ -14,11 +16,17 @@ VIEWS = {"table": "A table", "predictions": "Only predictions", "stored": "Store
 
 
 def draw(lab: Lab) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        steps = st.container(width="content")
+        view = choices.view("bring", "What do you have?", VIEWS)
+    with steps:
+        decision_strip("table", last="table")
     top = st.container()
-    view = choices.view("bring", "What do you have?", VIEWS)
     sentences = {"table": table_view, "predictions": predictions_view, "stored": stored_view}[view](lab)
     with top:
         answer(*sentences)
+    if view == "table" and not choices.get("table"):
+        saved_section(lab)
 
 
 run_page("Your data", draw)

@@ -40,7 +40,7 @@ def test_it_serves_every_page_themed_and_on_loopback_and_finishes_an_attack(brow
         start = page.locator(".st-key-start-attack button")
         expect(start).to_have_css("background-color", "rgb(11, 107, 176)")
         start.click()
-        expect(page.get_by_text("; Shokri").last).to_be_visible()
+        expect(page.locator(".answer")).to_contain_text("our strongest attack")
         for title in PAGES:
             navigate(page, title)
             expect(page.locator(".answer").first).to_be_visible()

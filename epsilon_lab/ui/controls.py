@@ -26,7 +26,6 @@ from epsilon_lab.ui import choices, typed
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, is_running
-from epsilon_lab.ui.page import link
 from epsilon_lab.ui.text import TERMS, answer
 
 _TYPED = {
@@ -94,8 +93,6 @@ def data_control(lab: Lab) -> DataChoice:
         help="Public data sets download when first chosen. Add your own on the page “Your data”.",
         **choices.showing(widget, name, save, offered),
     )
-    if not own:
-        link("Your data", "Upload your own table →")
     return offered[name]
 
 
@@ -153,8 +150,6 @@ def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = F
     texts["model"] = family.name
     if "epsilon" not in hide:
         _epsilon_slider(texts["epsilon"] or "1")
-    if "clip" not in hide:
-        st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", texts["clip"] or "1"))
     for name, (title, help) in _OF_TREES.items():
         if name not in hide and isinstance(family, Trees):
             usual = as_text(getattr(family.usual, name) or "No limit")
@@ -193,6 +188,8 @@ def _advanced_controls(hide: Collection[str]) -> None:
     if "epsilon" not in hide:
         exact = bound("epsilon", choices.get("epsilon") or "1", widget="exact-epsilon")
         st.text_input("Exact epsilon", help="Any value from 0.01 to 1000, or “No DP”.", **exact)
+    if "clip" not in hide:
+        st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", choices.get("clip") or "1"))
     if "recipe" not in hide:
         choices.either("recipe", "Recipe", get_args(RecipeName), Settings().recipe, TERMS["recipe"])
     if "design" not in hide:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -37,8 +38,30 @@ def optional(
     return read(text, title, whole=whole, low=low, high=high) if text.strip() else None
 
 
+class Box(NamedTuple):
+    """A number that is bound to a choice, and can be read on a screen that does not show it."""
+
+    name: str
+    label: str
+    default: float
+    help: str
+    low: float
+    high: float
+    whole: bool = False
+
+    @property
+    def text(self) -> str:
+        return choices.get(self.name) or choices.as_text(self.default)
+
+    def draw(self) -> None:
+        st.text_input(self.label, help=self.help, **choices.bound(self.name, self.text))
+
+    def read(self) -> float:
+        return read(self.text, self.label.partition(",")[0], whole=self.whole, low=self.low, high=self.high)
+
+
 def box(name: str, label: str, default: float, *, help: str, low: float, high: float, whole: bool = False) -> float:
-    """Bound to a choice. It is drawn before it is read, so that a bad value can be corrected where it stands."""
-    text = choices.get(name) or choices.as_text(default)
-    st.text_input(label, help=help, **choices.bound(name, text))
-    return read(text, label.partition(",")[0], whole=whole, low=low, high=high)
+    """It is drawn before it is read, so that a bad value can be corrected where it stands."""
+    shown = Box(name, label, default, help, low, high, whole)
+    shown.draw()
+    return shown.read()

@@ -106,7 +106,7 @@ def preview_section(lab: Lab, file: OpenFile, *, show_rows: bool = True) -> Prev
     """None while the file is being read, or if it cannot be."""
     task = PreviewTable(upload=file.upload, options=file.options)
     bar = st.container(horizontal=True, vertical_alignment="center")
-    with st.container():
+    with st.container(key="preview"):
         follow(lab, [task], "Reading the file", key="preview", start="at once", priority=Priority.QUICK)
         if (preview := lab.get(task)) and show_rows:
             cells = {column.name: column.cells for column in preview.columns[:_MOST_COLUMNS_SHOWN]}

@@ -8,6 +8,7 @@ import pandas as pd
 from playwright.sync_api import expect
 from sklearn.metrics import roc_auc_score
 
+from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
@@ -29,7 +30,9 @@ def download(page, name, folder):
     return path
 
 
-def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, workbook, spreadsheet, tmp_path, call):
+def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
+    page, server, workbook, spreadsheet, tmp_path, call
+):
     page.goto("/data")
     page.locator("input[type=file]").set_input_files(workbook)
     page.get_by_role("button", name="Save and decide").click()
@@ -39,6 +42,7 @@ def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, wo
         page.get_by_role("textbox", name=title).fill(value)
         page.keyboard.press("Enter")
         expect(page.get_by_text(echo)).to_be_visible()
+    page.get_by_text("Retraining, groups").click()
     page.get_by_role("textbox", name="Models to be trained").fill("2")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("models=2"))
@@ -47,16 +51,20 @@ def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, wo
     expect(answer).to_contain_text("the one on leakage is proven for all 2 models together")
     headline = answer.inner_text()
 
+    page.get_by_role("button", name="Take the model").click()
     page.get_by_role("button", name="Train the model").click()
     model, again = (download(page, "Download the model", tmp_path).read_bytes() for _ in range(2))
     assert model == again and download(page, "As ONNX", tmp_path).read_bytes() == to_onnx(model)
-    expect(page.get_by_text("Model 2 of 2 learns from 800 people")).to_be_visible()
+    expect(answer).to_contain_text("Your model is ready, trained on 800 people")
+    expect(page.get_by_text("Training model 2 of 2")).to_be_visible()
 
+    page.get_by_role("button", name="Back to the report").click()
     page.get_by_label("What is the model for?").fill(PURPOSE)
     page.get_by_label("Who gets the model?").fill("<u>The wards")
     page.get_by_label("Who reviews it?").fill("<i>Privacy office")
     page.get_by_role("button", name="Create the report").click()
     html, fields = download(page, "Download the report", tmp_path), download(page, "The same as JSON", tmp_path)
+    expect(page.frame_locator("iframe").locator(".headline")).to_have_text(headline)
     report = json.loads(fields.read_text())
     epsilon, sha256 = f"{report['decision']['epsilon']:g}", hashlib.sha256(model).hexdigest()
     assert report["decision"]["limits"] == {"max_advantage": 0.3, "min_utility": 0.7, "on": "kept", "models": 2}
@@ -87,7 +95,7 @@ def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, wo
     for part in ("data", "decision", "guarantee", "leakage", "approval"):
         assert again[part] == report[part]
 
-    decide = page.url
+    page.get_by_role("button", name="Take the model").click()
     page.get_by_role("button", name="Score new rows").click()
     page.locator("input[type=file]").set_input_files(spreadsheet)
     expect(answer).to_contain_text("Scored 1,600 rows")
@@ -100,22 +108,35 @@ def test_from_a_workbook_to_a_report_a_model_predictions_and_the_ledger(page, wo
     [own] = [each for each in call("ledger")["people"][0]["entries"] if each["table"] == workbook.name]
     assert (own["id"], own["epsilon"], own["unit"]) == (sha256, float(epsilon), "person")
 
-    page.goto(decide)
+    page.goto("/data")
+    page.get_by_role("button", name=f"{workbook.name}, to predict").click()
+    expect(answer).to_have_text(headline)
+    decide = page.url
+    page.get_by_text("How we know").click()
     page.get_by_role("button", name="Pin this run").click()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")
     page.get_by_role("button", name=f"Use ε = {epsilon} on the other pages").click()
     expect(page.get_by_text("is in use")).to_be_visible()
     page.reload()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")
-    expect(answer).to_have_text(headline)
+    page.get_by_text("How we know").click()
     page.get_by_role("link", name="See it on Explore").click()
     expect(answer).to_contain_text(f"At ε = {epsilon}")
 
+    lab = Lab(server.home)
+    [audit] = [each for each in lab.store.tasks(CanaryAudit) if each.experiment.data.about.title == workbook.name]
+    lab.put(audit, lab[audit].replace(exceeds_claim=True, empirical_epsilon=99))
+    page.goto(f"{decide}&decide_step=model")
+    expect(answer).to_contain_text(f"Do not rely on ε = {epsilon}")
+    expect(page.get_by_role("button", name="Take the model")).to_be_disabled()
+    page.get_by_role("button", name="Create the report").click()
+    expect(page.frame_locator("iframe").locator(".signing")).to_contain_text("No model.")
 
-def test_an_observed_limit_counts_only_once_it_is_accepted(page, server):
+
+def test_an_observed_limit_counts_only_once_it_is_accepted_and_a_remedy_takes_one_click(page, server):
     lab, script = Lab(server.home), Script(lambda run: 0.99 if run.settings.epsilon >= 1 else 0.5)
     digits = InMemory().compute(Describe(source=CATALOGUE["digits"].source))
-    for limit in (0.03, 0.04):
+    for limit in (0.03, 0.04, 0.1):
         found = script.search(limit, 0.9, data=digits, model="linear")
         lab.put(script.task, found)
     page.goto("/decide?data=digits&model=linear&max_leakage=3")
@@ -126,6 +147,12 @@ def test_an_observed_limit_counts_only_once_it_is_accepted(page, server):
     page.get_by_role("textbox", name="Most leakage").fill("4")
     page.keyboard.press("Enter")
     expect(answer).to_contain_text("No ε is proven")
+
+    page.get_by_role("button", name="3 points, 90% accuracy: no ε is proven").click()
+    expect(answer).to_contain_text("only observed, not proven")
+    page.get_by_text("Accept ε = 1 without proof").click()
+    page.get_by_role("button", name="Accept 10.0 points").click()
+    expect(answer).to_contain_text("Use ε = 1")
 
 
 def test_a_bad_limit_in_the_address_can_be_corrected(page):

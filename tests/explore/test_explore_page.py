@@ -4,6 +4,7 @@ import re
 import psutil
 from playwright.sync_api import expect
 
+from epsilon_lab.ui.page import PAGES
 from support.layout import assert_no_label_is_cut_beside_the_sidebar
 
 
@@ -20,6 +21,7 @@ def test_change_epsilon_attack_reload_and_see_every_plot(page, server):
     expect(page.locator(".st-key-progress-attack")).to_contain_text("Attacking")
     page.reload()
     expect(answer).to_contain_text(re.compile(r"At ε = 2 .* our strongest attack"))
+    page.get_by_text("The figures in detail").click()
     expect(page.get_by_text(re.compile(r"; Shokri −?\d")).last).to_be_visible()
     # While the page redraws, a plot can stand there twice for a moment.
     for plot, legend in (
@@ -55,6 +57,7 @@ def test_work_can_be_cancelled_and_resumed(page):
 def test_a_bad_setting_is_named_and_can_be_corrected(page):
     page.goto("/?model=linear&train_size=1,000&clip=<b>0</b>")
     expect(page.get_by_role("alert")).to_contain_text("Clip norm cannot be “<b>0</b>”")
+    page.get_by_text("Advanced").click()
     page.get_by_role("textbox", name="Clip norm").fill("1")
     page.keyboard.press("Enter")
     expect(page.locator(".aside")).to_contain_text("trained on 1,000 of")
@@ -64,3 +67,14 @@ def test_the_address_cannot_name_a_file(page):
     page.goto(f"/?data={__file__}")
     expect(page.get_by_role("alert")).to_contain_text("The data set cannot be")
     expect(page.get_by_role("button", name="Reset all settings")).to_be_visible()
+
+
+def test_an_example_starts_with_one_click_whatever_was_set_before(page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto("/?data=digits&model=forest&max_leakage=0")
+    links = page.locator(".st-key-navigation").get_by_role("link")
+    expect(links).to_have_count(len(PAGES))
+    assert len({link.bounding_box()["y"] for link in links.all()}) == 1
+    page.locator(".st-key-example-choose button").click()
+    expect(page.locator(".answer")).to_contain_text("Searching for the smallest ε")
+    expect(page).to_have_url(re.compile(r"/decide\?data=patients-sim$"))

@@ -44,6 +44,7 @@ def test_from_an_upload_to_the_trade_off_plot_and_off_the_disk_again(page, serve
     page.get_by_role("button", name="Save and explore").click()
 
     expect(page.locator(".aside")).to_contain_text("bank.csv, 2 classes")
+    page.get_by_text("The figures in detail").click()
     expect(page.get_by_text(re.compile(r"AUC 0\.\d\d.*guessing \d", re.DOTALL)).first).to_be_visible()
     for plot in ("utility", "leakage"):
         expect(page.locator(f".st-key-plot-{plot} .point").first).to_be_attached()
@@ -73,7 +74,7 @@ def test_a_doubt_is_settled_on_the_page_and_markup_stays_text(page):
     page.keyboard.press("Escape")
     expect(page.get_by_text("**x**.csv").first).to_be_visible()
     expect(page.locator(".st-key-plot-rows-per-class .xtick")).to_have_text(sorted(MARKUP))
-    assert not page.get_by_test_id("stMain").locator("img, b, i, strong").count()
+    assert not page.get_by_test_id("stMain").locator("img, b, i, strong:not(.st-key-steps *)").count()
     with page.expect_download() as download:
         page.locator(".st-key-download-rows-per-class button").click()
     assert "'=1+1" in download.value.path().read_text()
