@@ -17,8 +17,9 @@ def per_class_sentence(attack: AttackResult, terms: Terms) -> str:
     if attack.max_class_advantage is None or attack.max_class_chance is None:
         return f"Every {terms.group} has too few rows to be measured."
     measured = sum(each.advantage is not None for each in attack.per_class)
+    exposure = exposure_sentence(attack.per_class, attack.max_class_chance)
     return (
-        f"{exposure_sentence(attack.per_class)} The highest reaches {points(attack.max_class_advantage)} points; among "
+        f"{exposure} The highest reaches {points(attack.max_class_advantage)} points; among "
         f"{counted(measured, terms.group, terms.groups)}, chance alone can give {points(attack.max_class_chance)}."
     )
 

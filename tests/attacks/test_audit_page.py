@@ -20,14 +20,16 @@ SMALL = "data=digits&model=linear&train_size=300"
 
 
 def test_the_audit_page_runs_every_attack_and_the_canaries(page):
-    page.goto(f"/audit?{SMALL}&epsilon=2")
-    expect(page.get_by_text("Show the records")).to_be_visible()
+    page.goto(f"/audit?{SMALL}&epsilon=2&show_groups=True&show_proven=True&show_canary=True")
+    expect(page.get_by_text("Which records stand out?")).to_be_visible()
     expect(page.locator(".answer")).to_contain_text("eak detected")
+    expect(page.locator(".st-key-plot-leaks")).to_contain_text("Proven ceiling")
+    page.get_by_text("How did each attack do?").click()
     for plot in ("attacks", "roc", "scores", "group-accuracy", "group-leakage"):
         expect(page.locator(f".st-key-plot-{plot} .main-svg").first).to_be_visible()
-    table, proven = page.get_by_test_id("stTable").all()
+    proven, table = page.get_by_test_id("stTable").all()
     expect(proven).to_contain_text("Singling out")
-    expect(page.locator(".st-key-plot-roc")).to_contain_text("Ceiling")
+    expect(page.locator(".st-key-plot-roc")).to_contain_text("Proven ceiling")
     for attack in ("k-means", "Shokri", "Loss threshold", "Label-only", "LiRA", "RMIA", "Combined"):
         expect(table).to_contain_text(attack)
     # 300 non-members can show a rate of 1%, but not one of 0.1%.
@@ -41,6 +43,7 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
     assert [row["Members"] for row in rows] == ["300"] * 7
     [headline] = {float(row["Headline"]) for row in rows}
     assert headline == max(float(row["Advantage"]) for row in rows)
+    expect(page.locator(".st-key-plot-leaks")).to_contain_text(points(headline))
     expect(page.get_by_text(f"The headline is the highest line: {points(headline)} (")).to_be_visible()
     for row in rows:
         assert round(300 * float(row["Advantage"])) == int(row["True positives"]) - int(row["False positives"])
@@ -56,14 +59,15 @@ def test_a_users_own_model_goes_from_its_predictions_to_a_report(page, server):
     expect(page.locator(".aside")).to_have_text("Add the splits that they were trained on.")
     page.locator("input[type=file]").set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": splits})
     expect(page.locator(".answer")).to_contain_text("The claim of ε = 0.1 is refuted. Leak detected")
-    expect(page.locator(".answer")).to_contain_text("Next, compare the remedies")
-    expect(page.locator(".st-key-plot-roc")).to_contain_text("Claimed ceiling")
+    expect(page.locator(".st-key-plot-leaks")).to_contain_text("Claimed ceiling")
+    page.get_by_role("button", name="Next: compare remedies").click()
     expect(page.locator(".st-key-plot-remedies")).to_contain_text("Labels only")
+    page.get_by_role("button", name="Next: get the report").click()
     page.get_by_role("button", name="Create the report").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the report").click()
     report = download.value.path().read_text("utf-8")
-    assert all(text in report for text in ("Over the limit of 10 points", "The attacks refute it", "Rounded scores"))
+    assert all(text in report for text in ("Over the limit of 10 points", "The attacks refute it", "Rounding"))
 
 
 @pytest.mark.parametrize(

@@ -140,9 +140,9 @@ def test_decisions_alone_are_attacked(scores):
         attack(decided.assign(prediction=0.3))
 
 
-def test_the_template_is_a_valid_file():
-    (outputs, classes, *_), _, notes = read_predictions(read_table(TEMPLATE.encode()))
-    assert (outputs.member.tolist(), classes, notes) == ([True, True, False, False], ("no", "yes"), ())
+def test_the_template_is_accepted_and_has_too_few_rows_to_tell():
+    found = audit_files(TEMPLATE)
+    assert (found.classes, found.notes, found.leakage.too_few_rows) == (("no", "yes"), (), True)
 
 
 @pytest.mark.parametrize(

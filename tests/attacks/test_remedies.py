@@ -7,7 +7,7 @@ from epsilon_lab.engine.phrases import ceiling_points
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.remedies.stricter import stricter
 from epsilon_lab.engine.remedies.tasks import remedy_tasks
-from epsilon_lab.engine.remedies.words import answer, table_rows
+from epsilon_lab.engine.remedies.words import answer, cheapest, table_rows
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
 from support.attack_cases import described
@@ -57,14 +57,14 @@ def test_the_answer_follows_the_figures(compared):
 
     fixed, proven = made(regularised, 1.01, 0.04), made(private, 0.9, 0.04)
     said = answer([current, fixed, proven], 0.1)
-    assert said.startswith("Only if you need proof. “Regularised” takes") and "to 2.0 and keeps all" in said
-    assert f"DP at ε = 0.5 proves at most {ceiling_points(private.ceiling)} points and keeps 90% of" in said
+    assert said.startswith("Only if you need proof. A simpler model takes") and "to 2.0, and keeps all" in said
+    assert f"DP at ε = 0.5 proves at most {ceiling_points(private.ceiling)} points, and keeps 90% of" in said
     assert answer([made(current, 1, 0.04), proven], 0.1).startswith("Only if you need proof. As it is")
-    assert answer([current, made(regularised, 0.5, 0.04), proven], 0.1).startswith("DP is the best choice")
-    assert answer([current, proven], 0.1).startswith("Yes.")
-    assert answer([current, made(regularised, 1, 0.2), proven], 0.1).startswith("These rows cannot show")
+    assert answer([current, made(regularised, 0.5, 0.04), proven], 0.1).startswith("It is the best choice")
+    assert answer([current, proven], 0.1).startswith("Yes. Training with DP at ε = 0.5 takes the worst leak from")
+    assert "These rows cannot show" in answer([current, made(regularised, 1, 0.2), proven], 0.1)
     unsure = fixed.replace(leakage=fixed.leakage.including(current.found.spot.replace(advantage=0.16, at_least=0.03)))
-    assert unsure.judged(0.1).passed and answer([current, unsure, proven], 0.1).startswith("These rows cannot show")
+    assert unsure.judged(0.1).passed and cheapest([current, unsure, proven], 0.1) is proven
     assert answer([current, fixed, proven], 0.05).endswith(
         "No ε that was tried proves 5 points: that takes a smaller one."
     )

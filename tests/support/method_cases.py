@@ -26,10 +26,17 @@ from support.pooling_cases import pooling_cases
 
 EXEMPT = {
     "It measures time": {"TimeStep", "TimePeer", "TimeMultiplier"},
-    "It has no output": {"ImportLibraries", "CompileDefault", "DefaultEstimate", "ConfirmFirst"},
+    "It has no output": {
+        "ImportLibraries",
+        "CompileDefault",
+        "DefaultEstimate",
+        "ConfirmFirst",
+        "BroughtAsPredictions",
+    },
     "The user gives it": {"Given", "Upload", "UploadReceipt", "SavedSchema", "Inbox", "Outbox", "Pin"},
     "tests/formats/test_models.py holds its file": {"TrainFinal", "ScoreFile"},
     "tests/pooling/files holds what it makes": {"CheckOwnTable", "DraftSchema", "MakeOffer", "FitOwnTable"},
+    "It follows the version of AuditPredictions, and holds the time": {"AuditExample"},
     "Only its subclasses run": {"LocalFile"},
     "It needs a download": {"Adult", "Cifar", "Location", "Purchase100", "ShopperSilos"}
     | {"MobileNetPart", "MobileNetFeatures"},

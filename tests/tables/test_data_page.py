@@ -93,5 +93,6 @@ def test_a_doubt_is_settled_on_the_page_and_markup_stays_text(page):
         f"{row % 2},{MARKUP[row // 100]},{(1 - 2 * (row // 100)) * (1 + row % 2 * 5)}\n" for row in range(200)
     )
     upload(page, "scores.csv", "member,label,logit_<b>x</b>\n" + rows)
-    expect(page.locator(".answer")).to_contain_text("flagged members 100.0 points more often")
+    expect(page.locator(".answer")).to_contain_text("picks out 100 of every 100 records")
+    page.get_by_text("Who is exposed?").click()
     expect(page.get_by_text("Exposed beyond chance: “![](x)” and “<b>x</b>”")).to_be_visible()

@@ -54,14 +54,14 @@ class Models(NamedTuple):
         not_run = {name: why for name in ATTACKS if (why := self._why_not(name))}
         attacks, count = [name for name in ATTACKS if name not in not_run], self.shadow_count
         scores: dict[str, Scores | Inferences] = {}
-        if "label_only" in attacks:
+        if count:
             evidence = Evidence.gather(self.target, self.shadows)
-            scores["label_only"] = Scores(
-                target=label_only_scores(firmness(self.target, self.questions), evidence.target)
-            )
             scores |= {
                 name: Scores(target=score(evidence)) for name in attacks if (score := ATTACKS[name].from_evidence)
             }
+            if "label_only" in attacks:
+                firm = firmness(self.target, self.questions)
+                scores["label_only"] = Scores(target=label_only_scores(firm, evidence.target))
         if "attribute" in attacks:
             asked = (ask_about(name, self.target, self.questions) for name in self.sensitive if self.questions)
             inferred = (each for secret in (*self.answered, *asked) for each in infer(secret, self.target))
@@ -87,6 +87,8 @@ class Models(NamedTuple):
             return NOTHING_SENSITIVE if self.questions else "The model was not asked about other values of any column."
         if self.shadow_count < attack.fewest_shadows:
             return attack.too_few_shadows
+        if attack.from_evidence and not self.shadow_count:
+            return "It needs shadow models."
         return "It is slow, and the combined attack is stronger." if name == "shokri" else ""
 
 

@@ -162,8 +162,20 @@ def exposure_order(one: ClassResult) -> float:
     return -one.advantage.value if one.advantage else math.inf
 
 
-def exposure_sentence(groups: Sequence[ClassResult]) -> str:
-    exposed = [one.label for one in sorted(groups, key=exposure_order) if one.exposed]
-    unmeasured = [one.label for one in groups if one.advantage is None]
-    found = f"Exposed beyond chance: {listed(exposed)}." if exposed else "None is shown to be exposed."
-    return found + (f" Too few rows: {listed(unmeasured)}." if unmeasured else "")
+def exposure_sentence(groups: Sequence[ClassResult], chance: float | None = None) -> str:
+    """`chance` is the band that is drawn behind them, with which a verdict may seem to disagree."""
+    ranked = sorted(groups, key=exposure_order)
+    exposed = [one.label for one in ranked if one.exposed]
+    said = [f"Exposed beyond chance: {listed(exposed)}." if exposed else "None is shown to be exposed."]
+    if chance is not None:
+        above = [one for one in ranked if one.advantage and one.advantage.value > chance]
+        if doubtful := [one.label for one in above if not one.exposed]:
+            said.append(
+                f"Above the grey band, yet not shown to be exposed: {listed(doubtful)}. Luck passes the band 1 time in "
+                "20, and “exposed” takes firmer evidence than that."
+            )
+        if any(one.exposed and one not in above for one in ranked):
+            said.append("The band is as wide as the smallest need, so a large one can be exposed inside it.")
+    if unmeasured := [one.label for one in groups if one.advantage is None]:
+        said.append(f"Too few rows: {listed(unmeasured)}.")
+    return " ".join(said)

@@ -81,7 +81,7 @@ def audit(
     """Attack your own model, from its predictions on training and held-out rows."""
     from epsilon_lab.engine.attacks.limits import judge
     from epsilon_lab.engine.own_model.results import Claimed
-    from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, TEMPLATE, AuditPredictions
+    from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, TEMPLATE, AuditPredictions, mark_as_predictions
     from epsilon_lab.engine.tables.uploads import printable_name, store_file
 
     if template:
@@ -95,7 +95,7 @@ def audit(
         check_destination(Path(report or "").expanduser(), given.expanduser())
     with open_lab() as lab:
         task = AuditPredictions(
-            upload=store_file(lab, file.expanduser()),
+            upload=mark_as_predictions(lab, store_file(lab, file.expanduser())),
             splits=store_file(lab, splits.expanduser()) if splits else None,
             options=options,
             groups=tuple(group or ()),

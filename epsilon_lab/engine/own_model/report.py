@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from epsilon_lab.engine import files
+from epsilon_lab.engine.attacks import worst
 from epsilon_lab.engine.attacks.limits import Judgement, judge
 from epsilon_lab.engine.own_model import words
 from epsilon_lab.engine.own_model.results import Audit, CheckedClaim
@@ -34,7 +35,7 @@ class AuditReport(SignOff):
             **sign_off.model_dump(exclude={"review_by"}),
             review_by=sign_off.review_by or today() + REVIEW_AFTER,
             created=datetime.now(UTC).replace(microsecond=0),
-            headline=words.headline(audit),
+            headline=words.plain_headline(audit),
             limit=limit,
             judged=None if limit is None else judge(limit, audit.leakage),
             claim=audit.claim,
@@ -48,7 +49,7 @@ class AuditReport(SignOff):
 
     def as_html(self, template: str = "audit.html", **more: str) -> str:
         refuted = bool(self.claim and self.claim.refuted)
-        shown = {"words": words, "remedy_words": remedy_words, "refuted": refuted}
+        shown = {"words": words, "remedy_words": remedy_words, "worst": worst, "refuted": refuted}
         shown |= {"remedy_limit": DEFAULT_LIMIT if self.limit is None else self.limit}
         return environment(Path(__file__).parent).get_template(template).render(**dict(self), **shown, **more)
 

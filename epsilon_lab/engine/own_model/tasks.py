@@ -10,19 +10,27 @@ from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.own_model.results import Audit, Source, giving_out_less
 from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS
-from epsilon_lab.engine.records import Array, Record
+from epsilon_lab.engine.records import Array, Nothing, Record
 from epsilon_lab.engine.tables.uploads import Content, ReadUpload, Upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 
+# With as few rows as can be attacked at all.
 TEMPLATE = """\
 member,label,prob_no,prob_yes
 1,yes,0.03,0.97
 1,no,0.88,0.12
+1,no,0.95,0.05
+1,yes,0.24,0.76
+1,no,0.71,0.29
 0,yes,0.41,0.59
 0,no,0.35,0.65
+0,no,0.92,0.08
+0,yes,0.18,0.82
+0,no,0.64,0.36
 """
 RETURNED_TEMPLATE = """\
 model,row,prob_no,prob_yes
@@ -63,6 +71,13 @@ class HandOutSplits(Task[SplitsFile]):
         table = self.table.upload.read(results, self.table.options, self.table.types)
         content, notes = write_splits(table, self.table, self.member, self.shadows, self.seed, self.sensitive)
         return SplitsFile(data=Content.of(content).data, notes=tuple(notes))
+
+
+class BroughtAsPredictions(ReadUpload[Nothing]):
+    """Marks a file, so that it is opened as predictions again even if they were refused."""
+
+    def run(self, results: Results) -> Nothing:
+        return Nothing()
 
 
 class AuditPredictions(ReadUpload[Audit]):
@@ -133,6 +148,17 @@ class AuditPredictions(ReadUpload[Audit]):
         if not (audit.source.computed_in_python and {*audit.leakage.attacks, *audit.leakage.not_run} <= ATTACKS.keys()):
             raise InputError(_UNREADABLE)
         return audit
+
+
+def mark_as_predictions(lab: Lab, upload: Upload) -> Upload:
+    if (mark := BroughtAsPredictions(upload=upload)) not in lab:
+        lab.put(mark, Nothing())
+    return upload
+
+
+def predictions_in(lab: Lab) -> set[str]:
+    """The digests of the files that hold some. Those that an earlier version stored have no mark."""
+    return {key.split("/")[1] for kind in (BroughtAsPredictions, AuditPredictions) for key in lab.store.keys(kind)}
 
 
 def is_of_several_models(columns: Iterable[str]) -> bool:

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from epsilon_lab.engine.attacks.limits import Judgement
 from epsilon_lab.engine.attacks.results import ClassResult, Leakage
 from epsilon_lab.engine.attacks.sentences import ONLY_THE_GAP, attribute_sentence, exposure_order, leakage_sentence
+from epsilon_lab.engine.attacks.worst import worst_sentence
 from epsilon_lab.engine.own_model.results import Audit, CheckedClaim
 from epsilon_lab.engine.phrases import ceiling_points, counted
+from epsilon_lab.engine.remedies.words import DP_IS, cheapest, effect
 
 CLASS, _MOST_GROUPS_LISTED = "Class", 20
 WITHOUT_SHADOWS = (
-    "With predictions alone, only the two weakest attacks can run. Shadow models often find several times as many "
-    "members."
+    "With predictions alone, only the two weakest attacks can run. An attacker who trains copies of the model (shadow "
+    "models) often finds several times as much."
 )
 
 
@@ -28,8 +30,21 @@ def splits_steps(shadows: int, has_target: bool) -> list[str]:
 
 
 def headline(audit: Audit) -> str:
-    refuted = f"The claim of ε = {claim.epsilon:g} is refuted. " if (claim := audit.claim) and claim.refuted else ""
-    return refuted + leakage_sentence(audit.leakage)
+    return _refuted(audit) + leakage_sentence(audit.leakage)
+
+
+def plain_headline(audit: Audit) -> str:
+    """For a page or a report, where a picture has the figures."""
+    return _refuted(audit) + worst_sentence(audit.leakage)
+
+
+def cheapest_remedy(audit: Audit, limit: float) -> str:
+    """Empty unless the model needs one, and one was found."""
+    best = cheapest(audit.remedies, limit) if audit.remedies else None
+    if best is None or best.kind == "current":
+        return ""
+    does = effect(best, audit.remedies[0])
+    return f"The cheapest remedy: {does[0].lower()}{does[1:]}" + f" {DP_IS}" * (best.kind == "dp")
 
 
 def context(audit: Audit) -> list[str]:
@@ -63,9 +78,9 @@ def attribute_lines(audit: Audit) -> list[str]:
     return [*lines, ONLY_THE_GAP] if lines else []
 
 
-def limit_sentence(limit: float, judged: Judgement) -> str:
+def limit_verdict(limit: float, judged: Judgement) -> str:
     verdict = "Within" if judged.passed else "Over" if judged.status == "over" else "Not shown to be within"
-    return f"{verdict} the limit of {100 * limit:g} points{', as observed' * judged.passed}. {judged.reason}"
+    return f"{verdict} the limit of {100 * limit:g} points{', as observed' * judged.passed}"
 
 
 def most_exposed(leakage: Leakage) -> Iterator[tuple[str, list[ClassResult], int]]:
@@ -74,3 +89,7 @@ def most_exposed(leakage: Leakage) -> Iterator[tuple[str, list[ClassResult], int
     for column, groups in ((CLASS, leakage.headline.per_class), *columns):
         ranked = sorted(groups, key=lambda each: (not each.exposed, exposure_order(each)))
         yield column, ranked[:_MOST_GROUPS_LISTED], len(ranked[_MOST_GROUPS_LISTED:])
+
+
+def _refuted(audit: Audit) -> str:
+    return f"The claim of ε = {claim.epsilon:g} is refuted. " if (claim := audit.claim) and claim.refuted else ""

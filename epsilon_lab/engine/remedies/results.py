@@ -1,11 +1,12 @@
 """The ways to make a model leak less, each measured on the same people."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from epsilon_lab.engine.attacks.direct import Serving
 from epsilon_lab.engine.attacks.limits import Judgement, judge
-from epsilon_lab.engine.attacks.results import ExposedGroup, HotSpot, Leakage
+from epsilon_lab.engine.attacks.results import Leakage
+from epsilon_lab.engine.attacks.worst import Leak, leaks
 from epsilon_lab.engine.measures.gauges import Measure
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.training.baselines import Baseline
@@ -17,7 +18,7 @@ Kind = Literal["current", "regularised", "rounded", "labels", "dp"]
 EPSILONS = (0.5, 1.0, 3.0)
 DEFAULT_LIMIT = 0.1  # Where pages and commands start. It is no standard.
 
-_TITLES = {"current": "As it is", "regularised": "Regularised", "rounded": "Rounded scores", "labels": "Labels only"}
+_TITLES = {"current": "As it is", "regularised": "A simpler model", "rounded": "Rounding", "labels": "Labels only"}
 SERVED: dict[Serving, str] = {
     "rounded": "Probabilities rounded to the nearest 10%",
     "labels": "The decision, with no score",
@@ -42,11 +43,6 @@ class Worth(Record):
         return cls(**{name: getattr(utility, name) for name in cls.model_fields})
 
 
-class Worst(NamedTuple):
-    advantage: float
-    spot: HotSpot | None  # None for everyone together.
-
-
 class Remedy(Record):
     kind: Kind
     change: str  # In plain words.
@@ -64,15 +60,10 @@ class Remedy(Record):
         return "observed" if self.ceiling is None else "proven"
 
     @property
-    def found(self) -> Worst:
+    def found(self) -> Leak:
         """The most that the attacks showed: overall, or in a hot spot that is beyond chance."""
-        spots = [
-            Worst(spot.advantage if isinstance(spot, ExposedGroup) else spot.at_least, spot)
-            for spot in self.leakage.hot_spots
-        ]
-        return max(
-            [Worst(max(self.leakage.headline.advantage.value, 0), None), *spots], key=lambda each: each.advantage
-        )
+        worst = leaks(self.leakage)[-1]
+        return worst._replace(advantage=max(worst.advantage, 0))
 
     @property
     def worst_leakage(self) -> float:

@@ -13,32 +13,64 @@ BASIS = (
     "more, and a small group's figure owes something to luck. “Proven” holds for every attack and every "
     "person. Rounding and labels help only while nobody outside can get the model itself."
 )
+DP_IS = "DP, or differential privacy, adds noise in training: the smaller ε, the less any one person shows."
+USEFULNESS = "Usefulness is how far a model beats guessing, beside the model as it is."
+_DOING = {"regularised": "A simpler model", "rounded": "Rounding its answers", "labels": "Giving out only its decision"}
 _WITHIN = {"proven": "Yes, proven", "observed": "Yes, observed", "over": "No"}
 
 
-def answer(remedies: Sequence[Remedy], limit: float) -> str:
-    """The first of `remedies` is the current model."""
-    current, within = remedies[0], f"{100 * limit:g} points"
-    plain, private = [each for each in remedies if each.kind != "dp"], [each for each in remedies if each.kind == "dp"]
-    observed = _most_useful([each for each in plain if _status(each, limit) == "observed"])
-    proven = _most_useful([each for each in private if _status(each, limit) == "proven"])
-    if proven:
+def cheapest(remedies: Sequence[Remedy], limit: float) -> Remedy | None:
+    """The most useful within the limit, unless that holds of the first of `remedies`, which is the current model."""
+    if _status(remedies[0], limit) == "observed":
+        return remedies[0]
+    observed, proven = _best(remedies, limit, "observed"), _best(remedies, limit, "proven")
+    return proven if proven and (not observed or _kept(proven) >= _kept(observed)) else observed
+
+
+def effect(remedy: Remedy, current: Remedy) -> str:
+    """A sentence on what a remedy does."""
+    before = points(current.worst_leakage)
+    if remedy.ceiling is None:
+        return (
+            f"{_DOING[remedy.kind]} takes the worst leak from {before} points to {points(remedy.worst_leakage)}"
+            f"{_keeps(remedy)}."
+        )
+    return (
+        f"Training with {remedy.title} takes the worst leak from {before} points to a proven "
+        f"{ceiling_points(remedy.ceiling)} at most{_keeps(remedy)}."
+    )
+
+
+def answer_parts(remedies: Sequence[Remedy], limit: float) -> tuple[str, str]:
+    """What to do, and what else there is to know."""
+    current, best, within = remedies[0], cheapest(remedies, limit), f"{100 * limit:g} points"
+    plain = [each for each in remedies if each.kind != "dp"]
+    tried_dp = len(plain) < len(remedies)
+    if proven := _best(remedies, limit, "proven"):
         proof = f"{proven.title} proves at most {ceiling_points(proven.worst_leakage)} points{_keeps(proven)}."
     else:
-        proof = f"No ε that was tried proves {within}: that takes a smaller one." if private else "DP was not tried."
-    if _status(current, limit) == "observed":
-        found = f"As it is, the model's worst leakage is {points(current.worst_leakage)} points, within {within}."
-        return f"Only if you need proof. {found} {proof}"
-    if observed and not (proven and _kept(proven) >= _kept(observed)):
-        change = f"from {points(current.worst_leakage)} points to {points(observed.worst_leakage)}"
-        return f"Only if you need proof. “{observed.title}” takes the worst leakage {change}{_keeps(observed)}. {proof}"
-    if observed:
-        return f"DP is the best choice here: nothing else within {within} is more useful. {proof}"
-    if all(_status(each, limit) == "over" for each in plain):
+        proof = f"No ε that was tried proves {within}: that takes a smaller one." if tried_dp else "DP was not tried."
+    if best is current:
+        found = f"As it is, the model's worst leak is {points(current.worst_leakage)} points, within {within}."
+        return f"Only if you need proof. {found}", proof
+    if best and best is not proven:
+        return f"Only if you need proof. {effect(best, current)}", proof
+    if _best(remedies, limit, "observed"):
+        verdict, without = "It is the best choice here. ", f"Nothing else within {within} is more useful."
+    elif all(_status(each, limit) == "over" for each in plain):
         least = min(plain, key=lambda each: each.worst_leakage)
         nearest = f"the nearest is “{least.title}”, at {points(least.worst_leakage)}"
-        return f"{'Yes' if private else 'Perhaps'}. Nothing tried without DP is within {within}: {nearest}. {proof}"
-    return f"These rows cannot show that anything without DP is within {within}. {proof}"
+        verdict, without = (
+            "Yes. " if tried_dp else "Perhaps. ",
+            f"Nothing tried without DP is within {within}: {nearest}.",
+        )
+    else:
+        verdict, without = "Perhaps. ", f"These rows cannot show that anything without DP is within {within}."
+    return (verdict + effect(best, current), without) if best else (verdict + without, proof)
+
+
+def answer(remedies: Sequence[Remedy], limit: float) -> str:
+    return " ".join(answer_parts(remedies, limit))
 
 
 def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]:
@@ -71,7 +103,7 @@ def _status(remedy: Remedy, limit: float) -> str:
 
 
 def _leakage(remedy: Remedy) -> str:
-    advantage, spot = remedy.found
+    advantage, spot, _ = remedy.found
     if remedy.ceiling is not None:
         return f"{ceiling_points(remedy.ceiling)} proven; attacks found {points(advantage)}"
     where = "" if spot is None else f", in {group_name(spot)}" if isinstance(spot, ExposedGroup) else ", in sure hits"
@@ -82,12 +114,13 @@ def _kept(remedy: Remedy) -> float:
     return remedy.worth.kept.value if remedy.worth.kept else 0.0
 
 
-def _most_useful(remedies: Sequence[Remedy]) -> Remedy | None:
-    return max(remedies, key=lambda each: (round(_kept(each), 2), -each.worst_leakage), default=None)
+def _best(remedies: Sequence[Remedy], limit: float, basis: str) -> Remedy | None:
+    within = (each for each in remedies if each.basis == _status(each, limit) == basis)
+    return max(within, key=lambda each: (round(_kept(each), 2), -each.worst_leakage), default=None)
 
 
 def _keeps(remedy: Remedy) -> str:
     if remedy.worth.kept is None:
         return ""
     share = f"{_kept(remedy):.0%} of" if round(_kept(remedy), 2) < 1 else "all of"
-    return f" and keeps {share} the model's {GAIN}"
+    return f", and keeps {share} the model's usefulness"

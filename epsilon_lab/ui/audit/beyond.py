@@ -1,6 +1,6 @@
 """Beyond membership: hidden values that an attacker recovers, and what DP proves about every kind of attack."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -9,9 +9,11 @@ from epsilon_lab.engine.attacks.results import InferredAttribute, Leakage
 from epsilon_lab.engine.attacks.sentences import BOUNDS_HOLD, ONLY_THE_GAP, attribute_sentence, bound_lines
 from epsilon_lab.engine.privacy.trade_off import ProvenBounds
 from epsilon_lab.ui import figures
+from epsilon_lab.ui.controls import sensitive_control
 from epsilon_lab.ui.figures import WITH_RANGE, Rows, interval_cells
 from epsilon_lab.ui.text import plain
 
+ATTRIBUTES = "Does it give sensitive values away?"
 _INFERENCE = (
     "Attribute inference. The attacker knows all of someone's record, its label included, except one sensitive value. "
     "They learn from other people which values are likely, and then try each value on the model."
@@ -23,14 +25,12 @@ _SERIES = {
 }
 
 
-def attributes_heading() -> None:
-    st.subheader("Does it give sensitive values away?", help=_INFERENCE, anchor=False)
-
-
-def attributes_section(leakage: Leakage) -> None:
-    """To follow `attributes_heading`."""
+def attributes_section(leakage: Leakage, columns: Sequence[str] = ()) -> None:
+    """`columns` can still be marked as sensitive."""
+    st.caption(_INFERENCE)
+    sensitive_control(columns)
     if not leakage.attributes:
-        st.caption(plain(f"This was not tested. {leakage.not_run.get('attribute', '')}"))
+        st.markdown(plain(f"This was not tested. {leakage.not_run.get('attribute', '')}"))
         return
     left, right = st.columns(2, gap="medium")
     with left:
@@ -75,7 +75,6 @@ def attributes_rows(found: Mapping[str, InferredAttribute]) -> Rows:
 
 
 def bounds_section(proven: ProvenBounds) -> None:
-    st.subheader("What DP proves", anchor=False)
     titles = "Risk", "The attacker's aim", "Succeeds without the person's data", "Succeeds with it"
     st.table(
         [dict(zip(titles, line, strict=True)) for line in bound_lines(proven)], border="horizontal", hide_index=True

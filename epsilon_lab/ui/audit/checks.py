@@ -21,6 +21,10 @@ _CANARIES = (
 _EMPIRICAL = "What guessing single canaries shows ε to be. It is normally far below the claim."
 _TRACE = "About 1 for a sound trainer. Too little noise, no clipping or using a person too often all raise it."
 _FAULT = "A smaller fault may pass. Drawing people too often, or clipping too little, counts like missing noise."
+_RECORDS = (
+    "The training rows that the attack is surest about. A record is exposed when the model does much better on it than "
+    "shadow models that were trained without it."
+)
 _WITH, _WITHOUT = "Confidence in its class", "Confidence if left out"
 
 
@@ -35,43 +39,34 @@ def no_dp_control(lab: Lab, experiment: Experiment) -> Leakage | None:
 
 
 def canary_section(lab: Lab, experiment: Experiment) -> None:
-    st.subheader("Does the trainer keep its promise?", help=_CANARIES, anchor=False)
-    if experiment.recipe.privacy is None:
-        st.caption("Without DP there is no promise to check. Choose an epsilon to run the canary audit.")
-        return
+    st.caption(_CANARIES)
     task = CanaryAudit(experiment=experiment)
     follow(lab, [task], "Planting canaries", key="canary", button="Run the canary audit")
     if (found := lab.get(task)) is None:
         return
     (st.error if found.exceeds_claim else st.markdown)(plain(found.verdict))
-    claimed, shown = st.columns(2)
+    claimed, shown, trace, fault = st.columns(4)
     claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=TERMS["epsilon"])
     shown.metric("Empirical ε", f"at least {found.empirical_epsilon:.2f}", help=_EMPIRICAL)
-    trace, fault = st.columns(2)
     trace.metric("Canaries stand out", f"{found.trace.times} × predicted", help=_TRACE)
     fault.metric("Smallest fault it would catch", f"{found.trace.fault_percent} less noise", help=_FAULT)
     st.caption(plain(found.evidence))
 
 
 def records_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
-    help = "The training rows that the attack is surest about. A record is exposed when the model is much more "
-    help += "confident in it than shadow models that were trained without it."
-    st.subheader("The most exposed records", help=help, anchor=False)
     task = ExposedRecords(experiment=experiment)
     follow(lab, [task], "Ranking records", key="records", button="Rank the records")
     if (found := lab.get(task)) is None:
         return
     caution = "" if leakage.leak_detected else "No leak was detected, so these may be at the top by luck. "
     st.caption(
-        f"{caution}Ranked by the {ATTACKS[found.attack].title} attack. Rows are counted from 1 among those in use, "
-        "without the header or any that were left out. This list points at individuals: it is in no report."
+        f"{_RECORDS} {caution}Ranked by the {ATTACKS[found.attack].title} attack. Rows are counted from 1 among those "
+        "in use, without the header or any that were left out. This list points at individuals: it is in no report."
     )
-    # Closed at first, since a client may be looking on.
-    with st.expander("Show the records"):
-        rows = [_record_row(record) for record in found.records]
-        shares = dict.fromkeys((_WITH, _WITHOUT), st.column_config.NumberColumn(format="percent"))
-        st.dataframe(rows, hide_index=True, column_config=shares)
-        figures.download(rows, key="exposed-records")
+    rows = [_record_row(record) for record in found.records]
+    shares = dict.fromkeys((_WITH, _WITHOUT), st.column_config.NumberColumn(format="percent"))
+    st.dataframe(rows, hide_index=True, column_config=shares)
+    figures.download(rows, key="exposed-records")
 
 
 def _record_row(record: ExposedRecord) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Any `Leakage` on a page, whether it comes from shadow models or from a file of predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -14,6 +14,7 @@ from epsilon_lab.ui.audit import plots
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows, per_class_sentence
 from epsilon_lab.ui.text import TERMS, plain
 
+ATTACKS_IN_DETAIL = "How did each attack do?"
 _ROC = (
     "An attacker can be bold or careful. Each curve shows how many members an attack finds for each share of "
     "non-members that it wrongly flags (its ROC curve). The left side matters most: there it is nearly sure. "
@@ -28,42 +29,37 @@ _TABLE = (
 
 
 def exposure_section(leakage: Leakage) -> None:
-    """By class, or by any column whose groups were tested."""
-    st.subheader("Who is exposed", help=f"{TERMS['advantage']} Chance: {TERMS['chance']}", anchor=False)
-    shown, kind = leakage.headline, "Class"
+    """By the label, or by any column whose groups were tested."""
+    shown, kind = leakage.headline, leakage.terms.group
+    sentence = per_class_sentence(shown, leakage.terms)
     if leakage.groups:
-        titles = {"": "By class"} | {name: f"By {name}" for name in leakage.groups}
+        titles = {"": f"By {kind}"} | {name: f"By {name}" for name in leakage.groups}
         worst = next((spot.column for spot in leakage.hot_spots if spot.kind == "group"), None) or ""
         column = st.selectbox(
             "Groups", titles, list(titles).index(worst), titles.__getitem__, label_visibility="collapsed", width=220
         )
         if found := leakage.groups.get(column):
-            shown, kind = (
-                shown.model_copy(update={"per_class": found.groups, "max_class_chance": found.max_chance}),
-                "Group",
-            )
-    st.caption(
-        plain(per_class_sentence(shown, leakage.terms) if kind == "Class" else exposure_sentence(shown.per_class))
-    )
-    plot = per_class_figure(shown, figures.ATTACK).update_xaxes(title_text=f"{kind}, from most to least exposed")
-    figures.show(plot, per_class_rows(shown.per_class), key="per-class")
+            shown = shown.model_copy(update={"per_class": found.groups, "max_class_chance": found.max_chance})
+            kind, sentence = "group", exposure_sentence(found.groups, found.max_chance)
+    st.caption(plain(sentence))
+    figures.show(per_class_figure(shown, figures.ATTACK, kind), per_class_rows(shown.per_class, kind), key="per-class")
 
 
-def attacks_section(leakage: Leakage, limit: plots.Limit | None = None, without_dp: Leakage | None = None) -> None:
+def attacks_section(leakage: Leakage, ceilings: Sequence[plots.Line], without_dp: Leakage | None = None) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         terms = f"{TERMS['member']} Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
-        st.subheader("Attacks side by side", help=terms + bool(limit) * f" Ceiling: {TERMS['ceiling']}", anchor=False)
+        st.subheader("Attacks side by side", help=terms + bool(ceilings) * f" {TERMS['ceiling']}", anchor=False)
         rows = plots.attacks_rows(leakage)
         if without_dp:
             others = (without_dp.attacks[name].advantage for name in leakage.attacks)
             beside = [figures.interval_cells("Advantage without DP", each) for each in others]
             rows = [{**row, **cells} for row, cells in zip(rows, beside, strict=True)]
-        figures.show(plots.attacks_figure(leakage, limit, without_dp), rows, key="attacks")
+        figures.show(plots.attacks_figure(leakage, ceilings, without_dp), rows, key="attacks")
     with right:
         st.subheader("What a careful attacker finds", help=_ROC, anchor=False)
         if leakage.scored:
-            figures.show(plots.roc_figure(leakage, limit), plots.roc_rows(leakage, limit), key="roc")
+            figures.show(plots.roc_figure(leakage, ceilings), plots.roc_rows(leakage, ceilings), key="roc")
         else:
             st.caption("This appears when the first shadow models are trained.")
     st.subheader("The figures", help=_TABLE, anchor=False)
@@ -74,7 +70,11 @@ def attacks_section(leakage: Leakage, limit: plots.Limit | None = None, without_
         f"is under each figure. The headline is the highest line: {points_range(leakage.headline.advantage)} points. "
         "The highest of several owes something to luck, so its interval and the chance band are wider."
     )
-    with st.expander("What each attack assumes"):
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _scores_section(leakage)
+    with right:
+        st.subheader("What each attack assumes", anchor=False)
         for name, attack in leakage.attacks.items():
             check = attack.validation_advantage
             checked = f" On a shadow model kept aside it reached {points_range(check)} points." if check else ""
@@ -105,7 +105,7 @@ def _cell(figure: Interval | None, write: Callable[[float], str], more: str = ""
     return "  \n".join(line.replace(" ", "\N{NO-BREAK SPACE}") for line in lines)
 
 
-def scores_section(leakage: Leakage) -> None:
+def _scores_section(leakage: Leakage) -> None:
     help = "Where the two shapes overlap, the attack cannot tell members from non-members."
     st.subheader("How members stand out", help=help, anchor=False)
     if not leakage.scored:

@@ -1,6 +1,7 @@
 """The Audit page's plots, and the rows behind them."""
 
 import math
+from collections.abc import Sequence
 from itertools import cycle, pairwise
 from typing import NamedTuple
 
@@ -15,28 +16,43 @@ from epsilon_lab.engine.privacy.trade_off import TradeOff
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, Rows, interval_cells
 
-_WITH_CURVES = [name for name, attack in reversed(ATTACKS.items()) if attack.has_curves]
-_DASHES = dict(zip(_WITH_CURVES, cycle(("solid", "dashdot", "longdash", "longdashdot", "dot", "dash"))))
+_DASHES = ("solid", "dashdot", "longdash", "longdashdot", "dot", "dash")
 _HEIGHT = 310
 
 
-class Limit(NamedTuple):
-    """What a guarantee allows an attacker: one that is proven here, or one that is only claimed."""
+class Line(NamedTuple):
+    """An advantage that leaks are held against: a proven ceiling, a claimed one, or the user's limit."""
 
-    ceiling: float
-    curve: TradeOff | None
-    claimed: bool = False
+    title: str
+    at: float
+    colour: str
+    dash: str
+    curve: TradeOff | None = None
+
+    @classmethod
+    def proven(cls, ceiling: float, curve: TradeOff | None) -> "Line":
+        return cls("Proven ceiling", ceiling, figures.CEILING, "solid", curve)
+
+    @classmethod
+    def claimed(cls, ceiling: float, curve: TradeOff) -> "Line":
+        return cls("Claimed ceiling", ceiling, figures.CEILING, "dash", curve)
+
+    @classmethod
+    def limit(cls, limit: float) -> "Line":
+        return cls("Your limit", limit, figures.NEUTRAL, "dash")
 
     @property
-    def title(self) -> str:
-        return "Claimed ceiling" if self.claimed else "Ceiling"
-
-    @property
-    def line(self) -> dict[str, object]:
-        return {"color": figures.CEILING, "width": 2, "dash": "dash" if self.claimed else "solid"}
+    def style(self) -> dict[str, object]:
+        return {"color": self.colour, "width": 2, "dash": self.dash}
 
 
-def attacks_figure(leakage: Leakage, limit: Limit | None, without_dp: Leakage | None) -> go.Figure:
+def draw_lines(plot: go.Figure, lines: Sequence[Line], axis: str = "x") -> None:
+    for line in lines:
+        upright = {"x0": 100 * line.at, "x1": 100 * line.at, "xref": axis, "y0": 0, "y1": 1, "yref": "paper"}
+        plot.add_shape(type="line", **upright, line=line.style, name=line.title, showlegend=True)
+
+
+def attacks_figure(leakage: Leakage, ceilings: Sequence[Line], without_dp: Leakage | None) -> go.Figure:
     plot = figures.figure(ADVANTAGE_TITLE, "", height=_HEIGHT)
     attacks = list(leakage.attacks.values())
     chances = [100 * leakage.headline.chance] * len(attacks)
@@ -70,12 +86,10 @@ def attacks_figure(leakage: Leakage, limit: Limit | None, without_dp: Leakage | 
         marker={"size": 9, "color": figures.NEUTRAL, "symbol": "diamond-open"},
         hovertemplate="%{y}: " + WITH_RANGE,
     )
-    ceiling = 100 * limit.ceiling if limit else 0
-    if limit:
-        upright = {"x0": ceiling, "x1": ceiling, "y0": 0, "y1": 1, "yref": "paper"}
-        plot.add_shape(type="line", **upright, line=limit.line, name=limit.title, showlegend=True)
+    draw_lines(plot, ceilings)
     low = min(-max(chances), *(100 * attack.advantage.low for attack in attacks + others))
-    high = max(ceiling, *chances, *(100 * attack.advantage.high for attack in attacks + others))
+    high = 100 * max([*(each.at for each in ceilings), *(attack.advantage.high for attack in attacks + others)])
+    high = max(high, *chances)
     margin = max(high - low, 1) / 20
     return plot.update_xaxes(range=[low - margin, high + margin], showgrid=True).update_yaxes(autorange="reversed")
 
@@ -108,7 +122,7 @@ def attacks_rows(leakage: Leakage) -> Rows:
     ]
 
 
-def roc_figure(leakage: Leakage, limit: Limit | None) -> go.Figure:
+def roc_figure(leakage: Leakage, ceilings: Sequence[Line]) -> go.Figure:
     plot = figures.figure("Non-members wrongly flagged", "Members found", height=_HEIGHT)
     lowest = math.floor(-math.log10(leakage.non_members))
     rates = [10 ** (lowest * step / 60) for step in range(61)]
@@ -118,12 +132,13 @@ def roc_figure(leakage: Leakage, limit: Limit | None) -> go.Figure:
     luck = [wilson(rate, draws) for rate in rates]
     below, above = [max(end.low, 10**lowest) for end in luck], [end.high for end in luck]
     figures.add_chance_band(plot, rates, below, above)
-    if limit and limit.curve:
-        hover = "No attack finds more than %{y:.2%} at %{x:.2%}<extra></extra>"
-        allowed = list(map(limit.curve.at_most, rates))
-        plot.add_scatter(x=rates, y=allowed, name=limit.title, mode="lines", line=limit.line, hovertemplate=hover)
+    for line in ceilings:
+        if line.curve:
+            hover = "No attack finds more than %{y:.2%} at %{x:.2%}<extra></extra>"
+            allowed = list(map(line.curve.at_most, rates))
+            plot.add_scatter(x=rates, y=allowed, name=line.title, mode="lines", line=line.style, hovertemplate=hover)
     quoted = leakage.scored[0]
-    for attack in leakage.scored:
+    for attack, dash in zip(leakage.scored, cycle(_DASHES)):
         assert attack.roc
         strongest = attack.name == leakage.headline.name
         plot.add_scatter(
@@ -134,7 +149,7 @@ def roc_figure(leakage: Leakage, limit: Limit | None) -> go.Figure:
             zorder=int(strongest),
             line={
                 "color": _colour(attack, strongest),
-                "dash": _DASHES[attack.name],
+                "dash": dash,
                 "width": 3 if attack is quoted else 1.5,
             },
             hovertemplate="%{y:.2%} found, %{x:.2%} wrongly flagged",
@@ -146,10 +161,10 @@ def roc_figure(leakage: Leakage, limit: Limit | None) -> go.Figure:
     return plot.update_yaxes(range=[-math.log10(leakage.non_members), 0.1], **axis)
 
 
-def roc_rows(leakage: Leakage, limit: Limit | None) -> Rows:
+def roc_rows(leakage: Leakage, ceilings: Sequence[Line]) -> Rows:
     return [
         {"Attack": ATTACKS[attack.name].title, "False positive rate": fpr, "True positive rate": tpr}
-        | ({limit.title: limit.curve.at_most(fpr)} if limit and limit.curve else {})
+        | {line.title: line.curve.at_most(fpr) for line in ceilings if line.curve}
         for attack in leakage.scored
         if attack.roc
         for fpr, tpr in zip(attack.roc.fpr, attack.roc.tpr, strict=True)

@@ -5,26 +5,28 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
+from epsilon_lab.engine.attacks.worst import POINTS
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.phrases import ceiling_points, points
 from epsilon_lab.engine.remedies import words
 from epsilon_lab.engine.remedies.results import DEFAULT_LIMIT, Remedy
 from epsilon_lab.engine.remedies.tasks import remedy_tasks
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import choices, figures, typed
+from epsilon_lab.ui.audit.plots import Line, draw_lines
+from epsilon_lab.ui.audit.summary import detail
 from epsilon_lab.ui.figures import Rows, interval_cells
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import TERMS, answer, plain
 
-_ABOUT = (
-    "Set up the model that you run in the sidebar. It is compared, on the same people, with a stricter (regularised) "
-    "one, with giving out only rounded scores or decisions, and with models trained with differential privacy (DP)."
-)
+TO_REMEDIES = "Next: compare remedies"
+_ABOUT = "The model in the sidebar is compared with other ways to train it, and with giving out less."
 
 
 def limit_control() -> float:
     """The Decide page's limit, so that the two agree."""
-    with st.container(width=260):
+    with choices.resettable(), st.container(width=260):
         title = "Most leakage you accept, in points"
         points = typed.box("max_leakage", title, 100 * DEFAULT_LIMIT, help=TERMS["advantage"], low=0, high=100)
     return round(points / 100, 10)
@@ -32,30 +34,40 @@ def limit_control() -> float:
 
 def remedies_view(lab: Lab, experiment: Experiment) -> None:
     top, tasks = st.container(), remedy_tasks(experiment)
-    with choices.resettable():
-        limit = limit_control()
     finished = follow(lab, tasks, "Comparing remedies", key="remedies", button="Compare the remedies")
     found = list(filter(None, map(lab.get, tasks)))
-    with top:
-        answer(
-            f"{words.QUESTION} {words.answer(found, limit) if finished else ''}",
-            f"{_ABOUT} {setting(tasks[0].experiment)}",
-        )
+    sentence, aside = words.QUESTION, f"{_ABOUT} {words.DP_IS}"
     if found and found[0].kind == "current":
-        show_remedies(found, limit)
+        answered = show_remedies(found)
+        sentence, aside = answered if finished else (sentence, aside)
+    st.caption(plain(setting(tasks[0].experiment)))
+    with top:
+        answer(sentence, aside)
 
 
-def show_remedies(remedies: Sequence[Remedy], limit: float) -> None:
-    figures.draw(remedies_figure(remedies, limit), key="remedies")
-    rows = [{title: plain(cell) for title, cell in row.items()} for row in words.table_rows(remedies, limit)]
-    st.table(rows, border="horizontal", hide_index=True)
-    st.caption(plain(f"{words.kept_note(remedies[0])} {words.BASIS}"))
-    figures.download(remedies_rows(remedies, limit), key="remedies")
+def show_remedies(remedies: Sequence[Remedy]) -> tuple[str, str]:
+    """Draws them, and returns the page's first sentence with its aside."""
+    picture, limit = st.container(), limit_control()
+    with picture:
+        figures.draw(remedies_figure(remedies, limit), key="remedies")
+        st.caption(plain(f"{words.USEFULNESS} {POINTS}"))
+
+    def table() -> None:
+        rows = [{title: plain(cell) for title, cell in row.items()} for row in words.table_rows(remedies, limit)]
+        st.table(rows, border="horizontal", hide_index=True)
+        st.caption(plain(f"{words.kept_note(remedies[0])} {words.BASIS}"))
+        figures.download(remedies_rows(remedies, limit), key="remedies")
+
+    detail("remedies", "What does each remedy change, and what does it cost?", table)
+    advice, more = words.answer_parts(remedies, limit)
+    best = words.cheapest(remedies, limit)
+    change = f"What changes: {best.change}. " if best and best.kind != "current" else ""
+    return f"{words.QUESTION} {advice}", f"{change}{more} {words.DP_IS}"
 
 
 def remedies_figure(remedies: Sequence[Remedy], limit: float) -> go.Figure:
     """Two panels on one list of options. In a scatter plot, those that do about as well would hide each other."""
-    plot = figures.figure("Gain over guessing kept, %", "", height=110 + 28 * len(remedies))
+    plot = figures.figure("Usefulness kept, %", "", height=110 + 28 * len(remedies))
     plot.add_bar(
         y=[each.title for each in remedies],
         **figures.with_intervals((each.worth.kept for each in remedies), scale=100, axis="x"),
@@ -65,16 +77,16 @@ def remedies_figure(remedies: Sequence[Remedy], limit: float) -> go.Figure:
         hovertemplate=f"%{{y}}: {figures.WITH_RANGE}<extra></extra>",
     )
     for basis, name, colour in (
-        ("observed", "Observed", figures.ATTACK),
+        ("observed", "Found by our attacks", figures.ATTACK),
         ("proven", "Proven: at most", figures.CEILING),
     ):
         own = [each for each in remedies if each.basis == basis]
         bars = {"y": [each.title for each in own], "x": [100 * each.worst_leakage for each in own]}
-        plot.add_bar(**bars, orientation="h", xaxis="x2", name=name, marker_color=colour, hovertemplate="%{x:.1f}")
-    line = {"color": figures.NEUTRAL, "width": 2, "dash": "dash"}
-    upright = {"x0": 100 * limit, "x1": 100 * limit, "xref": "x2", "y0": 0, "y1": 1, "yref": "paper"}
-    plot.add_shape(type="line", **upright, line=line, name="Your limit", showlegend=True)
-    leakage = {"title": {"text": "Worst leakage, points", "standoff": 10}, "domain": [0.53, 1], "anchor": "y"}
+        said = [(points if each.ceiling is None else ceiling_points)(each.worst_leakage) for each in own]
+        labels = {"text": said, "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
+        plot.add_bar(**bars, **labels, orientation="h", xaxis="x2", name=name, marker_color=colour)
+    draw_lines(plot, [Line.limit(limit)], axis="x2")
+    leakage = {"title": {"text": "Worst leakage, points", "standoff": 10}, "domain": [0.53, 0.95], "anchor": "y"}
     plot.update_layout(xaxis={"domain": [0, 0.47]}, xaxis2=leakage, barmode="overlay", bargap=0.35, legend={"x": 0.53})
     return plot.update_xaxes(showgrid=True, rangemode="tozero", fixedrange=True).update_yaxes(autorange="reversed")
 

@@ -8,12 +8,19 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS
-from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, TEMPLATE, AuditPredictions, HandOutSplits
+from epsilon_lab.engine.own_model.tasks import (
+    RETURNED_TEMPLATE,
+    TEMPLATE,
+    AuditPredictions,
+    HandOutSplits,
+    predictions_in,
+)
 from epsilon_lab.engine.own_model.words import WITHOUT_SHADOWS, splits_steps
 from epsilon_lab.engine.tables.stored import saved_datasets, stored_data
-from epsilon_lab.engine.tables.uploads import Upload
+from epsilon_lab.engine.tables.uploads import Upload, store_upload
+from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
-from epsilon_lab.ui.controls import sensitive_control
+from epsilon_lab.ui.controls import own_data_choice, sensitive_control
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import go_to, link
 from epsilon_lab.ui.text import plain
@@ -34,31 +41,40 @@ Neither the model nor its inputs are needed. Give one row per record, with these
 - **person**, if one person can have several rows
 - any columns, such as sex or region, whose groups you want tested
 """
+_WAYS = {
+    "python": "In Python",
+    "splits": "In any language",
+    "alike": "A model like yours",
+    "alone": "Predictions alone",
+}
 _NEW_MODEL, _OTHER_SPLITS = "(none: I will train it afresh)", "other"
 
 
-def ways_in(lab: Lab, first: str | None) -> None:
-    _earlier_audits(lab)
-    ways = ["In Python", "In any other language", "A model like yours", "Predictions alone"]
-    python, elsewhere, alike, alone = st.tabs(ways, default=first)
+def ways_in(lab: Lab) -> None:
+    python, elsewhere, alike, alone = st.tabs(list(_WAYS.values()), default=_WAYS.get(choices.get("way") or ""))
     with python:
         st.markdown(
-            "For scikit-learn, XGBoost, PyTorch, Keras or any training function. It runs every kind of attack where "
-            "the model is, and this dashboard never runs your code. Upload the file that it saves."
+            "Run this where the model is: scikit-learn, XGBoost, PyTorch, Keras or any training function. `X` and `y` "
+            "hold the held-out rows as well as the training rows. This dashboard never runs your code."
         )
-        st.code(_PYTHON)
+        st.code(_PYTHON, wrap_lines=True)
     with elsewhere:
         _hand_out(lab)
     with alike:
         st.markdown("With only your table, train the same kind of model here. Its main settings are in the sidebar.")
-        with st.container(horizontal=True):
-            for model, title in (("forest", "a random forest"), ("xgboost", "XGBoost")):
-                if st.button(f"Set up {title}"):
-                    go_to("Audit", view="here", model=model)
+        model_like_yours(lab, view="here")
     with alone:
         st.markdown(_ALONE)
         st.caption(WITHOUT_SHADOWS)
         template_button(with_splits=False)
+
+
+def model_like_yours(lab: Lab, view: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if table := _table_control(lab, "alike"):
+            for model, title in (("xgboost", "XGBoost"), ("forest", "a random forest")):
+                if st.button(f"Set up {title}"):
+                    go_to("Audit", view=view, model=model, data=own_data_choice(table))
 
 
 def template_button(*, with_splits: bool) -> None:
@@ -66,27 +82,32 @@ def template_button(*, with_splits: bool) -> None:
     st.download_button(f"Download {label}", text, "predictions.csv", icon=":material/download:", on_click="ignore")
 
 
-def _earlier_audits(lab: Lab) -> None:
-    audited = {key.split("/")[1] for key in lab.store.keys(AuditPredictions)}
+def earlier_audits(lab: Lab) -> None:
+    audited = predictions_in(lab)
     if names := audited and {data.id: data.name for data in stored_data(lab) if data.id in audited}:
         shown = choices.bound("predictions", None, names, widget="earlier-audit")
-        st.selectbox("Or open an earlier audit", names, format_func=names.__getitem__, width=420, **shown)
+        st.selectbox("Or open an earlier one", names, format_func=names.__getitem__, **shown)
+
+
+def _table_control(lab: Lab, key: str) -> ImportTable | None:
+    if not (tables := saved_datasets(lab)):
+        link("Your data", "First add the table that the model is trained on, and then come back →")
+        return None
+    return tables[st.selectbox("Your table", tables, len(tables) - 1, width=280, key=f"table-{key}")]
 
 
 def _hand_out(lab: Lab) -> None:
     st.markdown("You train a few copies of your model, called shadow models, on rows that we choose.")
-    if not (tables := saved_datasets(lab)):
-        link("Your data", "First add the table that the model is trained on →")
-        return
     with st.container(horizontal=True):
-        table = tables[st.selectbox("Your table", tables, width=320)]
+        if (table := _table_control(lab, "splits")) is None:
+            return
         follow(lab, [Describe(source=table)], "Reading the table", key="splits-table", button="Read the table")
         card = lab.get(Describe(source=table))
         described = card and card.description
         columns = [each for each in (described.columns if described else ()) if each.role != "label"]
         help = "A column that is 1 or yes for the rows that your existing model was trained on."
         flags = [_NEW_MODEL, *(each.name for each in columns if each.type == "boolean")]
-        member = st.selectbox("Training rows are marked in", flags, help=help, width=320)
+        member = st.selectbox("Training rows are marked in", flags, help=help, width=280)
         sensitive = sensitive_control([each.name for each in columns if each.role == "input" and each.name != member])
     task = HandOutSplits(table=table, member=None if member == _NEW_MODEL else member, sensitive=sensitive)
     follow(
@@ -101,7 +122,6 @@ def _hand_out(lab: Lab) -> None:
     if found := lab.get(task):
         st.markdown("\n".join(f"1. {plain(step)}" for step in splits_steps(DEFAULT_SHADOWS, bool(task.member))))
         st.markdown(plain(" ".join(found.notes)))
-        st.markdown("Upload the predictions above, and after them the splits.")
         with st.container(horizontal=True):
             content, icon = found.data.tobytes, ":material/download:"
             st.download_button(
@@ -110,7 +130,7 @@ def _hand_out(lab: Lab) -> None:
             template_button(with_splits=True)
 
 
-def opened_audit(lab: Lab, file: OpenFile) -> AuditPredictions:
+def with_splits(lab: Lab, file: OpenFile) -> AuditPredictions:
     """With the splits that were chosen for this file, or else those that it was last audited with."""
     task, chosen = AuditPredictions(upload=file.upload, options=file.options), choices.get(_splits_choice(file))
     if chosen is None:
@@ -123,8 +143,12 @@ def opened_audit(lab: Lab, file: OpenFile) -> AuditPredictions:
 def splits_control(lab: Lab, file: OpenFile, task: AuditPredictions) -> None:
     if task.splits:
         st.button("Use other splits", on_click=choices.choose, kwargs={_splits_choice(file): _OTHER_SPLITS})
-    else:
-        file_control(lab, _splits_choice(file), "The splits, as you downloaded them")
+        return
+    for made in lab.store.tasks(HandOutSplits)[-1:]:
+        if st.button(plain(f"Use the splits last made for {made.table.title}"), type="primary"):
+            choices.choose(**{_splits_choice(file): store_upload(lab, "splits.csv", lab[made].data.tobytes()).digest})
+            st.rerun()
+    file_control(lab, _splits_choice(file), "The splits, as you downloaded them")
 
 
 def _splits_choice(file: OpenFile) -> str:

@@ -1,8 +1,9 @@
-"""A user's own model on the page “Your data”, for those who arrive with nothing but its predictions."""
+"""For those who arrive on the page “Your data” with nothing but their model's predictions."""
 
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.ui.audit.own import own_model_view
+from epsilon_lab.ui.page import go_to
 
 
 def predictions_view(lab: Lab) -> tuple[str, str]:
-    return own_model_view(lab, way="Predictions alone")
+    go_to("Audit", bring=None, view="own", way="alone")
+    return "", ""

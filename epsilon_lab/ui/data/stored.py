@@ -5,7 +5,7 @@ from datetime import datetime
 import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.own_model.tasks import AuditPredictions
+from epsilon_lab.engine.own_model.tasks import predictions_in
 from epsilon_lab.engine.phrases import counted, listed, size_text
 from epsilon_lab.engine.shipping.model_file import SUFFIX
 from epsilon_lab.engine.tables.stored import StoredData, delete_data, saved_datasets, stored_data
@@ -49,9 +49,11 @@ def _row(lab: Lab, data: StoredData) -> None:
         if data.name.endswith(SUFFIX):
             if st.button("Open", key=f"open-{data.id}"):
                 go_to("Models", models_view=None, file=data.id)
+        elif data.id in predictions_in(lab) and not data.datasets:
+            if st.button("Open", key=f"open-{data.id}"):
+                go_to("Audit", view="own", predictions=data.id)
         elif data.stored_at:
-            view = "predictions" if lab.store.keys(AuditPredictions, data.id) else "table"
-            opened = {"bring": view, view: data.id}
+            opened = {"bring": "table", "table": data.id}
             st.button("Open", key=f"open-{data.id}", on_click=choices.choose, kwargs=opened)
         if st.button("Delete", key=f"delete-{data.id}", icon=":material/delete:"):
             _confirm(lab, data)

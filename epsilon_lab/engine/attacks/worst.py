@@ -1,0 +1,81 @@
+"""Where a model leaks most, for a reader who knows no machine learning: one sentence, and the bars of one picture."""
+
+from typing import NamedTuple
+
+from epsilon_lab.engine.attacks.results import AttackResult, ClassResult, ExposedGroup, HotSpot, Leakage, SureHits
+from epsilon_lab.engine.attacks.sentences import group_name, status, unseen_clause
+from epsilon_lab.engine.phrases import LEAKAGE, capital
+from epsilon_lab.engine.records import Interval
+
+POINTS = f"{LEAKAGE} Picking out 30 of 100 people in the data, against 20 of 100 others, is 10 points."
+
+
+class Leak(NamedTuple):
+    """Among everyone, or in one hot spot."""
+
+    advantage: float
+    spot: HotSpot | None
+    measured: AttackResult | ClassResult | None  # Sure hits give a lower bound alone.
+
+    @property
+    def title(self) -> str:
+        if isinstance(self.spot, ExposedGroup):
+            return capital(group_name(self.spot))
+        return "By its surest guesses" if self.spot else "Everyone"
+
+    @property
+    def interval(self) -> Interval | None:
+        return self.measured and self.measured.advantage
+
+    @property
+    def chance(self) -> float | None:
+        return self.measured and self.measured.chance
+
+
+def leaks(leakage: Leakage) -> list[Leak]:
+    """Everyone's, and then the hot spots that leak more, the worst last."""
+    everyone = Leak(leakage.headline.advantage.value, None, leakage.headline)
+    spots = (
+        Leak(spot.at_least, spot, None)
+        if isinstance(spot, SureHits)
+        else Leak(spot.advantage, spot, _of(spot, leakage))
+        for spot in leakage.hot_spots
+    )
+    worse = [each for each in spots if round(each.advantage - everyone.advantage, 3) > 0]
+    worse.sort(key=lambda each: each.advantage)
+    # Sure hits are hard to explain, so they are left out unless they are the worst.
+    return [everyone, *(each for each in worse if isinstance(each.spot, ExposedGroup) or each is worse[-1])]
+
+
+def worst_sentence(leakage: Leakage) -> str:
+    if not leakage.leak_detected:
+        if leakage.too_few_rows:
+            return f"{status(leakage)} whether the model gives away who was in its training data."
+        attack = "the attacks so far" if leakage.extent in ("quick", "partial") else "our attacks"
+        return f"{status(leakage)}: {attack} did no better than luck at telling who was in the training data."
+    unit, (advantage, spot, measured) = "people" if leakage.people else "records", leaks(leakage)[-1]
+    if isinstance(spot, SureHits):
+        found, wrongly, among = spot.tpr, spot.fpr, 1000
+    elif measured and measured.recall:
+        found, wrongly, among = measured.recall.value, measured.recall.value - advantage, 100
+    else:
+        return f"{status(leakage)}."
+    where, such = (f", worst in {group_name(spot)}", "such ") if isinstance(spot, ExposedGroup) else ("", "")
+    return (
+        f"{status(leakage)}{where}: an attacker picks out {among * found:,.0f} of every {among:,} {such}{unit} in the "
+        f"training data, against {abs(among * wrongly):,.0f} of {among:,} outside it."
+    )
+
+
+def caveat(leakage: Leakage) -> str:
+    """What must stand beside `worst_sentence`, if anything."""
+    if leakage.leak_detected:
+        return ""
+    unseen = unseen_clause(leakage)
+    return f"{capital(unseen)}." if leakage.too_few_rows else f"A stronger attack might do better, and {unseen}."
+
+
+def _of(spot: ExposedGroup, leakage: Leakage) -> ClassResult | None:
+    column = leakage.groups.get(spot.column or "")
+    groups = leakage.headline.per_class if spot.column is None else column.groups if column else ()
+    return next((each for each in groups if each.label == spot.label), None)
