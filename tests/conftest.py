@@ -3,6 +3,9 @@ import os
 # Tests run two at a time, one on each core.
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1", TF_ENABLE_ONEDNN_OPTS="0")
+os.environ["TF_USE_LEGACY_KERAS"] = "1"  # As in workers: it halves the time of TensorFlow's import.
+# Without bytecode, each of the many processes that tests start would compile the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import gc
 import shutil
@@ -12,12 +15,27 @@ import pytest
 from hypothesis import settings
 
 from epsilon_lab.engine.ledger.book import FILE_NAME
-from support.command import Command
+from support.command import CommandInProcess
 from support.server import Server, open_browser, open_page
 
 gc.set_threshold(50_000)  # Imports make many objects and little garbage.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
+
+# The headless shell draws no window around the page, which saves a second on each test.
+BROWSERS = ("chromium-headless-shell", "chromium", "google-chrome")
+# A test's tab is closed before optimising its scripts has paid off.
+SHORT_LIVED = "--js-flags=--no-opt --no-maglev --min-semi-space-size=64"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process takes the server's tests, and starts with them, so that only one server has to warm up."""
+    items.sort(key=lambda item: "server" not in item.fixturenames)
+    for item in items:
+        group = "server" if "server" in item.fixturenames else f"{item.path.parent.name}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
+    gc.freeze()  # Everything is imported by now, and pytest would search it all for garbage five times on leaving.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,10 +55,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """The real dashboard, shared by the tests because its workers take seconds to warm up.
-
-    Each of the two test processes has one, so each gets one core.
-    """
+    """The real dashboard, shared by the tests because its workers take seconds to warm up. It gets one core."""
     with Server(tmp_path_factory.mktemp("server"), workers=1) as running:
         running.cancel_jobs()  # The first page's default result, which few tests want.
         yield running
@@ -56,15 +71,15 @@ def _own_ledger(request):
 @pytest.fixture
 def command(server):
     """Runs `epsilon-lab` on the server's store, and so on its warm workers."""
-    return Command(server.home)
+    return CommandInProcess(server.home)
 
 
 @pytest.fixture(scope="session")
 def browser():
-    path = os.environ.get("EPSILON_LAB_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    path = os.environ.get("EPSILON_LAB_CHROMIUM") or next(filter(shutil.which, BROWSERS), None)
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium, or set EPSILON_LAB_CHROMIUM")
-    with open_browser(path) as opened:
+    with open_browser(path, SHORT_LIVED) as opened:
         yield opened
 
 

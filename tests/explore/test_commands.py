@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.command import Command
+from support.command import Command, CommandInProcess
 
 QUICK = ("digits", "--model", "linear")
 
@@ -71,6 +71,10 @@ def test_bad_input_is_named(command, arguments, named):
     assert named in command.refused(*arguments)
 
 
+def test_the_installed_command_gives_its_status_to_the_shell(server):
+    assert "Epsilon" in Command(server.home).refused("estimate", "digits", "--epsilon", "0")
+
+
 @pytest.mark.parametrize(
     "arguments", ["--help", "budget --epsilon 1 --rows 99 --batch-size 9 --epochs 1", "estimate digits --model linear"]
 )
@@ -83,7 +87,7 @@ def test_commands_leave_tensorflow_and_streamlit_to_other_processes(command, arg
 
 
 def test_location_leaks_without_dp_and_stays_under_the_ceiling_with_it(server, shared_data):
-    run = Command(server.home, EPSILON_LAB_DATA=str(shared_data))
+    run = CommandInProcess(server.home, EPSILON_LAB_DATA=str(shared_data))
     classic = ("--model", "mlp", "--hidden", 128, "--recipe", "classic", "--epochs", 100, "--shadows", 2)
     leaky, private = run.json("sweep", "location", *classic, "--epsilons", "none,1")["runs"]
     assert leaky["leak_detected"] and leaky["attacks"]["shokri"]["advantage"]["value"] > 0.6

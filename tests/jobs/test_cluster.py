@@ -66,7 +66,7 @@ def test_each_worker_is_sent_the_data_once_and_answers_in_plain_bytes(lab, clust
     lab.submit([running], "Reading Zebedee.csv")
     wait_until(running.traces)
     lab.delete("file")
-    wait_until(lambda: not any(observer.has_what().values()) and running.traces("ended"), seconds=20)
+    wait_until(lambda: not any(observer.has_what().values()) and running.traces("ended"))
     wait_until(lambda: not files_holding(cluster.folder, "Zebedee") + files_holding(lab.store.home, "Zebedee"))
 
 

@@ -128,7 +128,7 @@ def test_after_a_worker_and_then_the_server_are_killed_only_unfinished_tasks_run
         wait_until(lambda: len(held.traces()) == 2)
         workers = server.children()
     assert len(workers) == 2
-    wait_until(lambda: all(is_gone(worker.pid) for worker in workers), seconds=10)
+    wait_until(lambda: all(is_gone(worker.pid) for worker in workers))
 
     held.release()
     frozen.release()

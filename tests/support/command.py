@@ -1,8 +1,15 @@
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from epsilon_lab.engine.cli.main import main
 
 PROGRAM = str(Path(sys.executable).with_name("epsilon-lab"))
 
@@ -28,3 +35,19 @@ class Command:
         assert (done.returncode, done.stdout) == (2, ""), done.stderr
         assert "Traceback" not in done.stderr
         return done.stderr
+
+
+class CommandInProcess(Command):
+    """The same entry point in this process: starting a new one costs more than most commands."""
+
+    def run(self, *arguments):
+        words = ["epsilon-lab", *map(str, arguments)]
+        with (
+            patch.dict(os.environ, self.environment),
+            patch.object(sys, "argv", words),
+            redirect_stdout(io.StringIO()) as out,
+            redirect_stderr(io.StringIO()) as error,
+            pytest.raises(SystemExit) as ended,
+        ):
+            main()
+        return subprocess.CompletedProcess(words, ended.value.code, out.getvalue(), error.getvalue())

@@ -65,9 +65,10 @@ class Server:
 
 
 @contextmanager
-def open_browser(path="chromium"):
+def open_browser(path="chromium", *flags):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(path), args=["--disable-gpu", "--disable-quic"])
+        flags = ["--disable-gpu", "--disable-quic", *flags]
+        yield playwright.chromium.launch(executable_path=shutil.which(path), args=flags)
 
 
 @contextmanager

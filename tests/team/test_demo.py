@@ -26,7 +26,7 @@ from epsilon_lab.engine.tables.uploads import Receipt, Upload, UploadReceipt
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.transfer import export_results, import_results, remove_imports
-from support.command import Command
+from support.command import CommandInProcess
 from support.versions import raise_versions
 
 DIGITS = Describe(source=CATALOGUE["digits"].source)
@@ -80,12 +80,12 @@ def also_from(lab, source, experiment, **card):
 
 def test_pages_find_on_another_machine_what_was_exported(here, there, experiment, tmp_path):
     file = tmp_path / "results.json.gz"
-    assert Command(here.store.home).json("export", file)["results"] == 4
-    assert Command(there.store.home).json("import", file) == {"imported": 4}
+    assert CommandInProcess(here.store.home).json("export", file)["results"] == 4
+    assert CommandInProcess(there.store.home).json("import", file) == {"imported": 4}
     shown = with_imports(there)
     assert findings(shown, experiment.replace(data=shown[DIGITS])) == findings(here, experiment)
     assert shown.gave_imported and shown.seconds_for(estimate_tasks(experiment)) == 0
-    # Commands and workers see none of it, and it is not passed on.
+    # CommandInProcesss and workers see none of it, and it is not passed on.
     assert DIGITS not in there and export_results(there).results == 0
     assert (remove_imports(there), there.store.keys()) == (4, [])
 
@@ -268,6 +268,6 @@ def test_what_is_no_export_is_refused(here, there, monkeypatch):
 
 
 def test_the_plan_gives_a_time_and_trains_nothing(here):
-    plan = Command(here.store.home).json("demo", "digits", "--plan", "--page", "explore", "--page", "decide")
+    plan = CommandInProcess(here.store.home).json("demo", "digits", "--plan", "--page", "explore", "--page", "decide")
     assert plan["estimated_seconds"]["Handwritten digits: Explore"] > 0
     assert len(here.store.keys(TrainModel)) == 1

@@ -20,7 +20,7 @@ def test_an_attack_resumes_after_a_worker_and_then_the_server_are_killed(tmp_pat
         (first,) = server.children()
         first.kill()
         (second,) = wait_until(lambda: [worker for worker in server.children() if worker != first])
-    wait_until(lambda: is_gone(second.pid), seconds=10)
+    wait_until(lambda: is_gone(second.pid))
     finished = {key: lab.store.stamp(key) for key in lab.store.keys(TrainModel)}
     assert len(finished) < 9 and attack not in lab
 

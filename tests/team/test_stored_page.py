@@ -36,8 +36,8 @@ def test_an_earlier_result_is_read_and_a_file_deleted_while_another_tab_searches
     import_results(lab, gzip.compress(json.dumps({"format": FORMAT, "version": 1, "entries": [study]}).encode()))
 
     page.goto("/data?bring=stored")
-    page.locator(".st-key-earlier").get_by_role("combobox").fill(SECRET)
-    page.keyboard.press("Enter")
+    page.locator(".st-key-earlier").get_by_role("combobox").click()
+    page.get_by_role("option", name=SECRET).click()
     expect(page.get_by_text("Do not base a decision on it")).to_be_visible()
     expect(page.get_by_text(f"{SECRET} {MARKUP}")).to_be_visible()
     with page.expect_download() as download:
@@ -58,4 +58,4 @@ def test_an_earlier_result_is_read_and_a_file_deleted_while_another_tab_searches
     expect(other.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     idle.get_by_role("button", name="Find my ε").click()
     expect(idle.get_by_test_id("stAlertContentError")).to_contain_text(SECRET)
-    wait_until(lambda: not files_holding(server.home, SECRET), seconds=5)
+    wait_until(lambda: not files_holding(server.home, SECRET))
