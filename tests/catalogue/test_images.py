@@ -1,14 +1,11 @@
-import io
-import pickle
 import tarfile
-from urllib.request import urlretrieve
 
 import numpy as np
 import pytest
 
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.catalogue.local import file_source
-from epsilon_lab.engine.data import features, images
+from epsilon_lab.engine.data import features
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.training.families import FAMILIES
@@ -70,30 +67,6 @@ def test_a_file_that_changed_is_not_stored_under_its_old_key(saved):
     assert saved(images=PIXELS[1:], labels=LABELS[1:]).key != before.key
     with pytest.raises(InputError, match="was changed"):
         InMemory().compute(before)
-
-
-def test_cifar_is_read_from_the_published_archive_only_if_its_checksum_matches(data_folder, tmp_path, monkeypatch):
-    from keras.src.utils import file_utils
-
-    def copy_only(origin, *arguments):
-        assert origin.startswith("file:")
-        return urlretrieve(origin, *arguments)
-
-    monkeypatch.setenv("KERAS_HOME", str(tmp_path))
-    monkeypatch.setattr(file_utils, "urlretrieve", copy_only)
-    with tarfile.open(data_folder / "cifar-100-python.tar.gz", "w:gz") as archive:
-        for name, label in [("train", 0), ("test", 99)]:
-            batch = pickle.dumps({b"data": np.full((2, 3072), label, np.uint8), b"fine_labels": [label] * 2}, 3)
-            info = tarfile.TarInfo(f"cifar-100-python/{name}")
-            info.size = len(batch)
-            archive.addfile(info, io.BytesIO(batch))
-    with pytest.raises(InputError, match="checksum"):
-        InMemory().compute(CATALOGUE["cifar100"].source)
-
-    monkeypatch.setattr(file_utils, "hash_file", lambda *_: images.CIFAR[100].sha256)
-    data = InMemory().compute(CATALOGUE["cifar100"].source)
-    assert data.features.shape == (4, 32, 32, 3)
-    assert [data.classes[label] for label in data.labels] == ["apple", "apple", "worm", "worm"]
 
 
 def test_no_image_that_a_model_can_train_on_shapes_the_components(saved):

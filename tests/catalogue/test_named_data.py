@@ -1,7 +1,5 @@
-import io
 import subprocess
 import sys
-import tarfile
 
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ from epsilon_lab.engine.catalogue.entries import CATALOGUE, DEFAULT
 from epsilon_lab.engine.data.purchase import SimulatePurchase, cluster_labels
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
+from support.archives import archive
 
 
 def load(name):
@@ -19,10 +18,7 @@ def load(name):
 
 def write_archive(path, member, table):
     text = "".join(",".join(map(str, row)) + "\n" for row in table).encode()
-    with tarfile.open(path, "w:gz", compresslevel=1) as archive:
-        info = tarfile.TarInfo(member)
-        info.size = len(text)
-        archive.addfile(info, io.BytesIO(text))
+    path.write_bytes(archive({member: text}))
 
 
 def test_importing_the_catalogue_loads_no_slow_library():
