@@ -116,7 +116,7 @@ def test_every_form_of_scores_gives_the_same_attack(form):
 
 def test_saturated_probabilities_are_read_from_the_margins():
     model = LogisticRegression().fit(X, Y)
-    logits = learners.answering(model, np.arange(2), np.arange(2))(1e4 * X).logits
+    logits = learners.answering(model, np.arange(2), np.arange(2))(1e4 * X).given
     np.testing.assert_allclose(np.diff(logits)[:, 0], model.decision_function(1e4 * X))
 
 
@@ -129,7 +129,7 @@ def test_a_model_that_returns_decisions_gets_the_attacks_that_need_no_more():
         assert list(found.to_dict()["attacks"]) == ["loss", "label_only"] and found.leak_detected
         compared = found.remedies(epsilons=[]).to_dict()
         assert [each["kind"] for each in compared["remedies"]] == kinds
-        assert any("No stricter version" in note for note in compared["notes"]) == (len(kinds) == 1)
+        assert any("No simpler version" in note for note in compared["notes"]) == (len(kinds) == 1)
 
 
 def test_a_true_claim_is_not_refuted():
@@ -169,7 +169,7 @@ def test_shadows_are_as_large_as_the_model_and_keep_people_whole():
         ({"estimator": lambda X, y: lambda rows: np.full(len(rows), np.nan)}, "neither numbers"),
         ({"estimator": lambda X, y: lambda rows: np.ones((len(rows), 5))}, "scores for 5 classes"),
         ({"estimator": lambda X, y, reused=KNeighborsClassifier(): reused.fit(X, y).predict}, "asked again"),  # noqa: B008
-        ({"labels": X[:, 0]}, "takes a classifier"),
+        ({"labels": X[:, 0]}, "so they are no classes"),
         ({"labels": Y[1:]}, "each of the 400 rows"),
         ({"labels": np.where(Y, 1, np.nan)}, "y is missing"),
         ({"shadows": 3}, "even number"),

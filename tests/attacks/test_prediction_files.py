@@ -6,7 +6,7 @@ import pytest
 
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.own_model.predictions import read_predictions
-from epsilon_lab.engine.own_model.tasks import TEMPLATE
+from epsilon_lab.engine.own_model.templates import template_for
 from epsilon_lab.engine.tables.table import read_table
 from support.attack_cases import audit_files
 
@@ -140,9 +140,10 @@ def test_decisions_alone_are_attacked(scores):
         attack(decided.assign(prediction=0.3))
 
 
-def test_the_template_is_accepted_and_has_too_few_rows_to_tell():
-    found = audit_files(TEMPLATE)
-    assert (found.classes, found.notes, found.leakage.too_few_rows) == (("no", "yes"), (), True)
+@pytest.mark.parametrize("amount", [False, True])
+def test_the_template_is_accepted_and_has_too_few_rows_to_tell(amount):
+    found = audit_files(template_for(with_splits=False, amount=amount))
+    assert (found.leakage.amount, found.notes, found.leakage.too_few_rows) == (amount, (), True)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,9 @@ from support.attack_cases import audit_files, predictions_for, visits
 
 @pytest.fixture(scope="module")
 def splits():
-    content, notes = write_splits(read_table(visits().encode()), Answers(label="ill", person="patient"), "used", 4, 0)
+    content, notes, _ = write_splits(
+        read_table(visits().encode()), Answers(label="ill", person="patient"), "used", 4, 0
+    )
     assert "no class" in notes[-1]
     return pd.read_csv(io.BytesIO(content))
 
@@ -52,7 +54,7 @@ def test_decisions_can_come_back_in_place_of_scores(splits):
 
 def test_sensitive_values_are_tried_by_the_user_and_inferred_here():
     answers, table = Answers(label="ill", person="patient"), pd.read_csv(io.StringIO(visits()))
-    content, notes = write_splits(read_table(visits().encode()), answers, None, 2, 0, ["ward", "dose"])
+    content, notes, _ = write_splits(read_table(visits().encode()), answers, None, 2, 0, ["ward", "dose"])
     splits = pd.read_csv(io.BytesIO(content))
     assert (
         splits.filter(like="if_ward").iloc[-1].sort_values().tolist() == ["a", "b", "c"]
@@ -105,7 +107,7 @@ def test_predictions_that_do_not_fit_the_splits_are_refused(splits, fault, cause
     ("fault", "cause"),
     [
         (lambda frame: frame.drop(columns="splits_version"), "not as the command shadows"),
-        (lambda frame: frame.assign(splits_version=2), "newer Epsilon Lab"),
+        (lambda frame: frame.assign(splits_version=3), "newer Epsilon Lab"),
         (lambda frame: frame.assign(shadow_4=frame.shadow_3), "does not match the others"),
         (lambda frame: frame.assign(label=frame.label.where(frame.target == 1)), "“label” is empty"),
     ],

@@ -60,6 +60,10 @@ def attack_cases(bench, task, plain):
     splits = bench.run(handed).data.tobytes().decode()
     returned = predictions_for(pd.read_csv(io.StringIO(splits))).to_csv(index=False)
     yield "shadows", task("AuditPredictions", upload=bench.upload(returned), splits=bench.upload(splits))
+    lines = (
+        f"{row % 2},{row * 37 % 401 / 4},{row * 37 % 401 / 4 + row * 7 % 31 / (1 + row % 2)}\n" for row in range(400)
+    )
+    yield "amounts", task("AuditPredictions", upload=bench.upload("member,label,prediction\n" + "".join(lines)))
     yield "", task("ShokriScores", experiment=plain, shadows=2, published=False)
     for attack in ("lira", "rmia"):
         yield attack, task("ReferenceScores", experiment=plain, shadows=4, attack=attack)

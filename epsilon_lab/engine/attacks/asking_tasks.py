@@ -19,6 +19,7 @@ from epsilon_lab.engine.training.experiment import Experiment, ExperimentTask, T
 from epsilon_lab.engine.training.outputs import Outputs
 
 NOTHING_SENSITIVE = "No column that the model reads is marked as sensitive."
+NO_DECISION = "It needs a decision, and this model predicts an amount."
 
 
 def target_and_questions(results: Results, experiment: Experiment) -> tuple[Outputs, Questions | None]:
@@ -52,7 +53,8 @@ class InferAttributes(SensitiveTask[Inferences]):
         if questions is None:
             raise LabError("An earlier Epsilon Lab kept this model's scores alone. Train one with another --replicate.")
         secrets = (ask_about(name, target, questions) for name in sensitive_inputs(self.experiment))
-        return Inferences(columns=tuple(each for secret in secrets for each in infer(secret, target)))
+        bands = self.experiment.data.bands
+        return Inferences(columns=tuple(each for secret in secrets for each in infer(secret, target, bands)))
 
     def seconds(self) -> float:
         return len(sensitive_inputs(self.experiment)) * (1 + reading_seconds(self.experiment, 10 * MOST_VALUES))
@@ -67,6 +69,7 @@ LABEL_ONLY = Attack(
     levels=lambda target, scores: np.vstack([threshold_levels(scores), target.logits.argmax(axis=1) == target.labels]),
     fewest_shadows=2,
     needs_scores=False,
+    obstacle=lambda experiment, _: NO_DECISION if experiment.data.bands else "",
 )
 ATTRIBUTE = Attack(
     "attribute",

@@ -1,18 +1,21 @@
 """Attribute inference: knowing the rest of a row and its label, recover the value in one column.
 
 The attacker learns from other people's rows which values are likely. That needs no model. They then try each value in
-the row, and favour those with which the model is surest of the row's label. Nothing here reads who is a member.
+the row, and favour those with which the model is surest of the row's label, or comes closest to its amount. Nothing
+here reads who is a member.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.attacks.questions import Questions
 from epsilon_lab.engine.attacks.results import Inference, Unit
 from epsilon_lab.engine.jobs.progress import report_progress
+from epsilon_lab.engine.measures.bands import Bands
 from epsilon_lab.engine.measures.logits import log_odds, loss
 from epsilon_lab.engine.measures.ranking import ranks
 from epsilon_lab.engine.measures.sample import Sample
@@ -33,13 +36,16 @@ class Secret(NamedTuple):
     codes: Codes  # Each row's value, from 0.
     banded: bool
     likely: Floats  # [rows, values]: the logarithm of each value's chance, with no model.
-    answers: Iterable[tuple[int, Floats]] = ()  # For each try, its value and the model's logits with that in every row.
+    answers: Iterable[tuple[int, Floats]] = ()  # For each try, its value and the answers with that in every row.
 
 
 def hide(
-    column: str, cells: Floats, is_category: Flags, places: list[int], labels: Codes, people: Codes | None
+    column: str, cells: Floats, is_category: Flags, places: list[int], labels: NDArray[Any], people: Codes | None
 ) -> tuple[Secret, Codes]:
-    """The secret without answers, and the rows whose cells are to be tried: at least one for each value."""
+    """The secret without answers, and the rows whose cells are to be tried: at least one for each value.
+
+    `labels` are the classes' codes, or the amounts as floats.
+    """
     codes, donors, banded = _values(cells[:, places], is_number=not is_category[places[0]])
     likely = _without_model(np.delete(cells, places, axis=1), np.delete(is_category, places), labels, people, codes)
     return Secret(column, codes, banded, likely), donors
@@ -47,19 +53,20 @@ def hide(
 
 def ask_about(column: str, target: Outputs, questions: Questions) -> Secret:
     places, rows = questions.places[column], len(target.labels)
-    secret, donors = hide(column, questions.cells, questions.is_category, places, target.labels, target.people)
+    secret, donors = hide(column, questions.cells, questions.is_category, places, target.truth, target.people)
     hidden = np.isin(np.arange(len(questions.is_category)), places)
     tries = ((secret.codes[donor], questions.with_cells_of(np.full(rows, donor), hidden)) for donor in donors)
     return secret._replace(answers=tries)
 
 
-def infer(secret: Secret, target: Outputs) -> Iterator[Inference]:
+def infer(secret: Secret, target: Outputs, bands: Bands | None = None) -> Iterator[Inference]:
     """Row by row and, where all of a person's rows hide the same value, from those together."""
     likely, (rows, values) = secret.likely, secret.likely.shape
     surest = np.full((rows, values), _LEAST_LOG_CHANCE)
-    for code, logits in secret.answers:
+    for code, answers in secret.answers:
         report_progress(0)
-        np.maximum(surest[:, code], -loss(log_odds(logits, target.labels)), out=surest[:, code])
+        odds = log_odds(as_logits(answers, target, bands), target.labels)
+        np.maximum(surest[:, code], -loss(odds), out=surest[:, code])
 
     def inference(unit: Unit, likely: Floats, surest: Floats) -> Inference:
         lead = surest - surest.mean(axis=1, keepdims=True)
@@ -75,6 +82,11 @@ def infer(secret: Secret, target: Outputs) -> Iterator[Inference]:
     ):
         means = ([everyone.per_person(everyone.weights * each) for each in part.T] for part in (likely, surest))
         yield inference("person", *(np.array(part).T[everyone.person] for part in means))
+
+
+def as_logits(answers: Floats, target: Outputs, bands: Bands | None) -> Floats:
+    """Other answers for the target's rows, as attacks read them."""
+    return answers if bands is None or target.amounts is None else bands.logits(target.amounts, answers[:, 0])
 
 
 def _values(cells: Floats, is_number: bool) -> tuple[Codes, Codes, bool]:
@@ -93,14 +105,16 @@ def _values(cells: Floats, is_number: bool) -> tuple[Codes, Codes, bool]:
     return bands, np.unique(slices, return_index=True)[1], True
 
 
-def _without_model(cells: Floats, is_category: Flags, labels: Codes, people: Codes | None, codes: Codes) -> Floats:
+def _without_model(
+    cells: Floats, is_category: Flags, labels: NDArray[Any], people: Codes | None, codes: Codes
+) -> Floats:
     """By trees that never saw that person."""
     import xgboost
 
     random, values = np.random.default_rng(0), max(int(codes.max()) + 1, 2)
     # Ranks number the categories, and keep apart the numbers that XGBoost's 32 bits would merge.
     known = np.column_stack([np.unique(each, return_inverse=True)[1] for each in (*cells.T, labels)])
-    kinds = ["c" if flag else "q" for flag in (*is_category, True)]
+    kinds = ["c" if flag else "q" for flag in (*is_category, labels.dtype.kind != "f")]
     person = np.arange(len(codes)) if people is None else np.unique(people, return_inverse=True)[1]
     folds, likely = random.permutation(person.max() + 1)[person] % _FOLDS, np.zeros((len(codes), values))
     for fold in range(_FOLDS):

@@ -141,7 +141,7 @@ class ExposedRecords(GroupingTask[MostExposed], AttackTask[MostExposed]):
         *_, (strongest, scored) = ((name, each) for name, each in found.items() if isinstance(each, Scores))
         case = Evidence.gather(target, shadow_outputs(results, self.experiment, self.shadows)).target
         members, scores = np.flatnonzero(target.member), scored.target
-        groupings, records = self._groupings(results), []
+        groupings, bands, records = self._groupings(results), self.experiment.data.bands, []
         for row in members[np.argsort(-scores[members], kind="stable")[:RECORDS_LISTED]]:
             without = case.references[case.held_out[:, row], row]
             records.append(
@@ -152,6 +152,8 @@ class ExposedRecords(GroupingTask[MostExposed], AttackTask[MostExposed]):
                     confidence=float(confidence(case.odds[row])),
                     confidence_without=float(np.median(confidence(without))) if len(without) else None,
                     non_members_as_high=int((scores[~target.member] >= scores[row]).sum()),
+                    error=bands and float(bands.error(case.odds[row])),
+                    error_without=float(np.median(bands.error(without))) if bands and len(without) else None,
                 )
             )
         return MostExposed(attack=strongest, records=tuple(records))

@@ -1,12 +1,9 @@
 """Attack models that are at hand in this process, whoever trained them and in whatever form they answer."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from epsilon_lab.engine.arrays import Floats
-from epsilon_lab.engine.attacks.asking_tasks import NOTHING_SENSITIVE
+from epsilon_lab.engine.attacks.asking_tasks import NO_DECISION, NOTHING_SENSITIVE
 from epsilon_lab.engine.attacks.attribute import Secret, ask_about, infer
 from epsilon_lab.engine.attacks.evidence import Evidence
 from epsilon_lab.engine.attacks.label_only import firmness, label_only_scores
@@ -14,19 +11,17 @@ from epsilon_lab.engine.attacks.leakage import assess
 from epsilon_lab.engine.attacks.questions import Questions
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import FEWEST_SHADOWS, Extent, Inferences, Leakage, Scores
+from epsilon_lab.engine.attacks.serving import Serving, reduced, served
 from epsilon_lab.engine.data.dataset import Grouping
-from epsilon_lab.engine.measures.logits import decisions, probabilities
+from epsilon_lab.engine.measures.bands import Bands
 from epsilon_lab.engine.training.outputs import Outputs
-
-Serving = Literal["rounded", "labels"]  # Ways to give out less than the scores.
-_ROUNDED_ZERO = 0.025  # The middle of what rounds to 0.
 
 
 class Models(NamedTuple):
     """A target and its shadows."""
 
     target: Outputs
-    classes: tuple[str, ...]
+    label_groups: tuple[str, ...]  # The classes, or the names of the bands.
     shadows: Iterable[Outputs] = ()  # Read once by each attack, so that they need not fit in memory together.
     shadow_count: int = 0
     questions: Questions | None = None  # None if the target cannot be asked about other rows.
@@ -35,17 +30,18 @@ class Models(NamedTuple):
     split_by_user: bool = False  # It may not be random, so the sides are compared within classes.
     labels_only: bool = False
     answered: Sequence[Secret] = ()  # In place of `questions`, where the user has asked the target.
+    bands: Bands | None = None  # Of an amount.
 
     def serving(self, form: Serving) -> "Models":
         """The same model, giving out less. The attacker owns the shadows, and rounds them only to be like it."""
-        asked, shadows = self.questions, self.shadows
+        asked, shadows, bands = self.questions, self.shadows, self.bands
         return self._replace(
-            target=_served(self.target, form),
-            shadows=shadows if form == "labels" else (_served(each, form) for each in shadows),
-            questions=asked and asked._replace(ask=lambda sources: _reduced(asked.ask(sources), form)),
+            target=served(self.target, form, bands),
+            shadows=shadows if form == "labels" else (served(each, form, bands) for each in shadows),
+            questions=asked and asked._replace(ask=lambda sources: reduced(asked.ask(sources), form, bands)),
             labels_only=form == "labels",
             answered=[
-                each._replace(answers=[(code, _reduced(logits, form)) for code, logits in each.answers])
+                each._replace(answers=[(code, reduced(answers, form, bands)) for code, answers in each.answers])
                 for each in self.answered
             ],
         )
@@ -64,12 +60,12 @@ class Models(NamedTuple):
                 scores["label_only"] = Scores(target=label_only_scores(firm, evidence.target))
         if "attribute" in attacks:
             asked = (ask_about(name, self.target, self.questions) for name in self.sensitive if self.questions)
-            inferred = (each for secret in (*self.answered, *asked) for each in infer(secret, self.target))
+            inferred = (each for secret in (*self.answered, *asked) for each in infer(secret, self.target, self.bands))
             scores["attribute"] = Inferences(columns=tuple(inferred))
         extent: Extent = "full" if count >= FEWEST_SHADOWS else "partial" if count else "predictions"
         return assess(
             self.target,
-            self.classes,
+            self.label_groups,
             attacks,
             scores,
             extent=extent,
@@ -83,6 +79,8 @@ class Models(NamedTuple):
         attack = ATTACKS[name]
         if self.labels_only and attack.needs_scores:
             return "It needs scores, and the model returns only its decision."
+        if name == "label_only" and self.target.amounts is not None:
+            return NO_DECISION
         if name == "attribute" and not (self.answered or (self.questions and self.sensitive)):
             return NOTHING_SENSITIVE if self.questions else "The model was not asked about other values of any column."
         if self.shadow_count < attack.fewest_shadows:
@@ -90,16 +88,3 @@ class Models(NamedTuple):
         if attack.from_evidence and not self.shadow_count:
             return "It needs shadow models."
         return "It is slow, and the combined attack is stronger." if name == "shokri" else ""
-
-
-def _served(model: Outputs, form: Serving) -> Outputs:
-    odds = model.target_log_odds
-    if odds is not None:
-        odds = -np.diff(_reduced(np.column_stack([odds, np.zeros_like(odds)]), form))[:, 0]
-    return model.replace(logits=_reduced(model.logits, form), target_log_odds=odds)
-
-
-def _reduced(logits: Floats, form: Serving) -> Floats:
-    if form == "labels":
-        return decisions(logits.argmax(axis=1), logits.shape[1])
-    return np.log(probabilities(logits).round(1).clip(_ROUNDED_ZERO))

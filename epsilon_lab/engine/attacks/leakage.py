@@ -62,7 +62,7 @@ def assess(
     within_classes: bool = False,
     groupings: Sequence[Grouping] = (),
 ) -> Leakage:
-    scores, sides = scores or {}, Sides(target.member, target.people, target.labels if within_classes else None)
+    scores, sides = scores or {}, Sides(target.member, target.people, target.truth if within_classes else None)
     guesses = guess(target, sides, attacks, scores)
     tried = [
         _Tried(each, Tally.of(each, sides), None if each.scores is None else Curve(each.scores, sides))

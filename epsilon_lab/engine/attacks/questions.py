@@ -19,11 +19,11 @@ class Questions(NamedTuple):
     cells: Floats  # [rows, places]: numbers, and codes for categories. NaN is missing.
     is_category: Flags  # Per place.
     places: Mapping[str, list[int]]  # Where each column stands. It may take several places.
-    # Given, for each place of each made-up row, the real row that supplies it: the model's logits.
+    # Given, for each place of each made-up row, the real row that supplies it: the model's logits or amounts.
     ask: Callable[[Codes], Floats]
 
     def with_cells_of(self, donors: Codes, replaced: Flags) -> Floats:
-        """The logits for every row, with some of its cells replaced by its donor's."""
+        """The answers for every row, with some of its cells replaced by its donor's."""
         rows, replaced = np.arange(len(self.cells)), np.broadcast_to(replaced, self.cells.shape)
         parts = np.array_split(rows, self.cells.size // _CELLS_AT_ONCE + 1)
         return np.concatenate([self.ask(np.where(replaced[part], donors[part, None], part[:, None])) for part in parts])

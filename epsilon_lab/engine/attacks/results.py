@@ -215,6 +215,9 @@ class ExposedRecord(Record):
     confidence: float  # The model's probability for the row's label.
     confidence_without: float | None  # The median among shadows that did not train on the row.
     non_members_as_high: int  # Held-out rows that the attack finds at least as suspicious.
+    # For an amount, the two confidences only stand for these.
+    error: float | None = None
+    error_without: float | None = None
 
 
 class MostExposed(Record):

@@ -27,6 +27,7 @@ EXTENT_TITLES = {
     "predictions": "Attack on predictions",
 }
 NEXT_STEP = "Next, compare the remedies"
+READ_ERRORS = "The model predicts an amount, so it counts as confident of a record where its error is small."
 ONLY_THE_GAP = "Only the gap between members and non-members is a leak. The rest is what anyone could infer."
 BOUNDS_HOLD = (
     "These limits hold for each person and for any attack, known or not, even by someone who has the model and "

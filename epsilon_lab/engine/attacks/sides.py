@@ -1,8 +1,11 @@
 """Members and non-members, weighted so that only membership sets them apart."""
 
+import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats
 from epsilon_lab.engine.measures.intervals import Rate
@@ -12,16 +15,20 @@ FEWEST_PER_SIDE = 5  # A class with fewer members or non-members has "too few ro
 
 
 class Sides:
-    def __init__(self, member: Flags, people: Codes | None = None, classes: Codes | None = None) -> None:
-        """Give each row's class where the split may not be random: non-members then get the members' mix of classes."""
-        self.member, self.people, self.classes = member, people, classes
+    def __init__(self, member: Flags, people: Codes | None = None, labels: NDArray[Any] | None = None) -> None:
+        """Give each row's label where the split may not be random: non-members then get the members' mix of them.
+
+        Floats are amounts. A model's error changes with the amount even inside a band, so they are matched finely.
+        """
+        classes = _slices(labels, member) if labels is not None and labels.dtype.kind == "f" else labels
+        self.member, self.people, self.classes, self._labels = member, people, classes, labels
         self.members, self.others = (Sample(int(side.sum()), among(people, side)) for side in (member, ~member))
         self.uncompared = 0.0  # The share of members left out, since no non-member is of their class.
         if classes is not None and self.measurable and classes.min() < classes.max():
             self._match_classes(classes[member], classes[~member])
 
     def of(self, rows: Codes) -> "Sides":
-        return Sides(self.member[rows], among(self.people, rows), among(self.classes, rows))
+        return Sides(self.member[rows], among(self.people, rows), among(self._labels, rows))
 
     @property
     def measurable(self) -> bool:
@@ -51,3 +58,13 @@ class Sides:
         self.uncompared = float(wanted[present == 0].sum() / wanted.sum())
         self.members.reweigh(present[of_members] > 0)
         self.others.reweigh(wanted[of_others] / present[of_others])
+
+
+def _slices(amounts: Floats, member: Flags) -> Codes:
+    """Each with enough non-members. More rows show a smaller difference between the sides, so they get more slices."""
+    others = np.sort(amounts[~member])
+    step = max(2 * FEWEST_PER_SIDE, math.isqrt(len(others)) // 3)
+    edges = np.unique(others[step - 1 : len(others) - step : step])
+    # An amount that many share, such as 0, is a slice of its own.
+    shared = edges[np.searchsorted(others, edges, "right") - np.searchsorted(others, edges) >= step]
+    return np.searchsorted(np.union1d(edges, np.nextafter(shared, -np.inf)), amounts)

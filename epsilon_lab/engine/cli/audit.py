@@ -11,7 +11,7 @@ from epsilon_lab.engine.cli.common import EXIT_OVER_LIMIT, AsJson, compute, emit
 from epsilon_lab.engine.cli.findings import leakage_summary, remedies_summary
 from epsilon_lab.engine.cli.limit import Groups, MaxAdvantage, enforce
 from epsilon_lab.engine.cli.options import DataOptions
-from epsilon_lab.engine.cli.reading import ReadingOptions
+from epsilon_lab.engine.cli.reading import AmountOption, ReadingOptions
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.files import check_destination, refuse_other_kind, save
 from epsilon_lab.engine.phrases import points, points_range
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _FILE_HELP = (
-    "Columns: member, label, and prob_<class> or logit_<class> for each class, or just prediction. With --splits, "
-    "model and row take the place of member and label. Or an audit that was saved from Python."
+    "Columns: member, label, and prob_<class> or logit_<class> for each class, or prediction for an amount or a "
+    "decision. With --splits, model and row take the place of member and label. Or an audit that was saved from Python."
 )
 
 
@@ -41,7 +41,9 @@ def shadows(
     as_json: AsJson = False,
 ) -> None:
     """Write which rows to train your model and its shadow models on, in any language."""
-    from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, SPLITS_OPENING, HandOutSplits
+    from epsilon_lab.engine.measures.terms import terms_for
+    from epsilon_lab.engine.own_model.tasks import SPLITS_OPENING, HandOutSplits
+    from epsilon_lab.engine.own_model.templates import template_for
     from epsilon_lab.engine.own_model.words import splits_steps
     from epsilon_lab.engine.tables.user_tables import ImportTable
 
@@ -53,10 +55,11 @@ def shadows(
         task = HandOutSplits(table=source, member=member, shadows=count, seed=seed, sensitive=tuple(sensitive or ()))
         found = compute(lab, task, "Splitting the rows", quick=True)
     save(out, found.data.tobytes())
-    steps = [f"{number}. {step}" for number, step in enumerate(splits_steps(count, bool(member)), 1)]
+    terms, example = terms_for(amount=found.amount), template_for(with_splits=True, amount=found.amount)
+    steps = [f"{number}. {step}" for number, step in enumerate(splits_steps(count, bool(member), terms), 1)]
     then = f"Then run: epsilon-lab audit PREDICTIONS --splits {out}"
-    fields = {"file": str(out), "shadows": count, "notes": found.notes, "template": RETURNED_TEMPLATE}
-    emit(as_json, fields, [f"Wrote {out}.", "", *steps, *found.notes, "", RETURNED_TEMPLATE, then])
+    fields = {"file": str(out), "shadows": count, "notes": found.notes, "template": example}
+    emit(as_json, fields, [f"Wrote {out}.", "", *steps, *found.notes, "", example, then])
 
 
 @commands.command()
@@ -68,10 +71,13 @@ def audit(
     template: Annotated[bool, Option("--template", help="Print an example of the file instead.")] = False,
     max_advantage: MaxAdvantage = None,
     group: Groups = None,
+    amount: AmountOption = None,
     labels_only: Annotated[bool, Option("--labels-only", help="The model gives out just its decision.")] = False,
     claimed_epsilon: Annotated[float | None, Option(help="Exit with status 3 if the attacks refute it.")] = None,
     claimed_delta: Annotated[float | None, Option(help="Default: 1e-5.")] = None,
-    remedies: Annotated[bool, Option("--remedies", help="Also try rounded scores and labels only.")] = False,
+    remedies: Annotated[
+        bool, Option("--remedies", help="Also try giving out less: rounding, and labels only.")
+    ] = False,
     report: Annotated[Path | None, Option(metavar="FILE", help="Write a report: as JSON if it ends in .json.")] = None,
     purpose: Annotated[str, Option(help="For the report: what the model is for.")] = "",
     recipients: Annotated[str, Option(help="For the report: who gets the model.")] = "",
@@ -81,11 +87,12 @@ def audit(
     """Attack your own model, from its predictions on training and held-out rows."""
     from epsilon_lab.engine.attacks.limits import judge
     from epsilon_lab.engine.own_model.results import Claimed
-    from epsilon_lab.engine.own_model.tasks import RETURNED_TEMPLATE, TEMPLATE, AuditPredictions, mark_as_predictions
+    from epsilon_lab.engine.own_model.tasks import AuditPredictions, mark_as_predictions
+    from epsilon_lab.engine.own_model.templates import template_for
     from epsilon_lab.engine.tables.uploads import printable_name, store_file
 
     if template:
-        example = RETURNED_TEMPLATE if splits else TEMPLATE
+        example = template_for(with_splits=bool(splits), amount=bool(amount))
         emit(as_json, {"template": example}, example.splitlines())
         return
     if file is None:
@@ -101,6 +108,7 @@ def audit(
             groups=tuple(group or ()),
             labels_only=labels_only,
             remedies=remedies,
+            amount=amount,
         )
         found = compute(lab, task, "Attacking the predictions", quick=True).as_given(printable_name(file), claimed)
     if report:
@@ -125,7 +133,7 @@ def _summary(found: "Audit", limit: float | None) -> Iterator[str]:
     yield words.headline(found)
     if leakage.leak_detected and not found.remedies:
         served = "" if found.source.computed_in_python or found.labels_only else "add --remedies, and "
-        yield f"{NEXT_STEP}: {served}try a stricter model and DP on your table with “epsilon-lab remedies”."
+        yield f"{NEXT_STEP}: {served}try a simpler model and DP on your table with “epsilon-lab remedies”."
     yield from words.context(found)
     if found.claim:
         yield words.claim_sentence(found, found.claim)
@@ -134,9 +142,9 @@ def _summary(found: "Audit", limit: float | None) -> Iterator[str]:
         ("Column", "Group", "Advantage, points", "Chance", ""),
         (
             (column, one.label, points_range(one.advantage), points(one.chance or 0), "exposed" * one.exposed)
-            for column, groups, _ in words.most_exposed(leakage)
+            for place, (column, groups, _) in enumerate(words.most_exposed(leakage))
             for one in groups
-            if one.advantage and (one.exposed or column == words.CLASS)
+            if one.advantage and (one.exposed or place == 0)
         ),
     )
     if found.remedies:

@@ -53,6 +53,10 @@ class Bands(Record):
         """What log-odds of the true class are to a classifier. It falls as the residual grows, and is 0 at a spread."""
         return np.log1p(_CLOSE) - np.log(_CLOSE + abs(amounts - predictions) / self.spread)
 
+    def error(self, closeness: Floats) -> Floats:
+        """The size of the residual that has this closeness."""
+        return self.spread * np.maximum((1 + _CLOSE) * np.exp(-closeness) - _CLOSE, 0)
+
     def logits(self, amounts: Floats, predictions: Floats) -> Floats:
         """For attacks: those whose log-odds of each row's own band are its closeness."""
         others = len(self.edges)

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from epsilon_lab.engine.own_model.report import AuditReport
 
 File = str | PathLike[str]
-_NOT_REGULARISED = "No stricter version of this model was tried. Pass one to remedies() as regularised."
+_NOT_REGULARISED = "No simpler version of this model was tried. Pass one to remedies() as regularised."
 
 
 class AuditResult:
@@ -71,7 +71,9 @@ class AuditResult:
         limit, current, trial = max_advantage and _checked(max_advantage), self._models, self._trial
         epsilons = sorted({Settings.from_user(epsilon=each).epsilon or 0.0 for each in epsilons} - {0.0})
         epsilons = [] if trial.rows.table is None else epsilons
-        stricter = learners.regularised(self._learner) if regularised is None else (regularised, "Your stricter model")
+        stricter = (
+            learners.regularised(self._learner) if regularised is None else (regularised, "The one that you gave")
+        )
         found = [self._found.as_remedy()]
         with _bar("Remedies", (bool(stricter) + len(epsilons)) * len(trial.splits.names) + 1, self._progress) as bar:
             if stricter:
@@ -151,6 +153,7 @@ def audit(
     X: Any,
     y: Any,
     *,
+    amount: bool | None = None,
     shadows: int = DEFAULT_SHADOWS,
     person: Any = None,
     sensitive: Sequence[str | int] | str = (),
@@ -167,8 +170,9 @@ def audit(
     """Train shadow models like yours, and run the attacks. Nothing is stored or sent anywhere.
 
     estimator: anything that scikit-learn can clone, or a function `fit(X, y)` that returns a function from rows to
-        scores, with the classes in the order of `numpy.unique(y)`. It is never changed.
+        scores, with the classes in the order of `numpy.unique(y)`, or to amounts. It is never changed.
     X, y: the rows and their labels. With `trained_on`, the held-out rows as well as the training rows.
+    amount: whether y is a number to predict. An estimator says so itself; a function's y is asked about if in doubt.
     person: whose each row is, as a column of X or one value for each row.
     sensitive: columns of X whose values the attacker tries to recover. Their groups are tested too.
     groups: further columns of X, or a mapping from names to one value for each row.
@@ -185,7 +189,8 @@ def audit(
         )
     claimed = Claimed.given(claimed_epsilon, claimed_delta)
     fitted = _target(estimator, model, trained_on)
-    rows = Rows.of(X, y, person, list(getattr(fitted, "feature_names_in_", ())))
+    amount = learners.predicts_amount(estimator) if amount is None else amount
+    rows = Rows.of(X, y, person, amount, list(getattr(fitted, "feature_names_in_", ())))
     people = np.arange(len(rows.y)) if rows.people is None else rows.people
     splits = deal(people, None if trained_on is None else rows.members(trained_on), shadows, seed)
     hidden = list(dict.fromkeys(map(str, [sensitive] if isinstance(sensitive, str | int) else sensitive)))

@@ -12,13 +12,14 @@ from epsilon_lab.engine.attacks.sides import FEWEST_PER_SIDE, Sides
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.measures.logits import log_odds, probabilities
 from epsilon_lab.engine.measures.ranking import ranks
-from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.phrases import listed, quantity
 from epsilon_lab.engine.training.outputs import Outputs
 
 # A sound file is refused once in 10,000, and never for a difference too small to matter.
 _RISK, _DEVIATIONS = 1e-4, 3.7
 _SMALLEST_REVERSED_LEAK = 0.02
 _SMALLEST_GAIN = 0.2
+_TAILS, _MOST_SLOPE = (0.01, 0.99), 3
 _LEAST_SHARE_OF_TRACE, _MOST_TIED_SCORES = 0.25, 20
 
 
@@ -50,10 +51,35 @@ def refuse_swapped_scores(outputs: Outputs, classes: Sequence[str], columns: Seq
         )
 
 
+def refuse_other_unit(outputs: Outputs) -> None:
+    """Predictions that follow the label, but on a scale of their own, are far from it for members and others alike.
+
+    A model that noise has ruined is worse than guessing too, but it neither varies too little nor follows so well.
+    """
+    if outputs.amounts is None or outputs.predictions is None or outputs.member.sum() < FEWEST_PER_SIDE:
+        return
+    amounts, predicted = (
+        each.clip(*np.quantile(each, _TAILS))
+        for each in (outputs.amounts[outputs.member], outputs.predictions[outputs.member])
+    )
+    if not (amounts.std() and predicted.std()) or np.mean((amounts - predicted) ** 2) < amounts.var():
+        return
+    following = np.corrcoef(amounts, predicted)[0, 1]
+    slope = following * amounts.std() / predicted.std()
+    scaled = slope > _MOST_SLOPE or (slope < 1 / _MOST_SLOPE**2 and following > 0.5)
+    if scaled and following > _DEVIATIONS / np.sqrt(len(amounts)):
+        usual = (quantity(float(np.median(each))) for each in (predicted, amounts))
+        raise InputError(
+            "The predictions look to be in another unit than the label: on the training rows they lie around {}, and "
+            "the labels around {}. If the model predicts a logarithm or a scaled amount, turn that back, or give the "
+            "label in the same way.".format(*usual)
+        )
+
+
 def refuse_reversed_membership(outputs: Outputs, classes: Sequence[str], found: Leakage) -> None:
     """Training makes a model surer of its members, never clearly less sure."""
     flipped = outputs.model_copy(update={"member": ~outputs.member})
-    sides = Sides(flipped.member, flipped.people, flipped.labels)
+    sides = Sides(flipped.member, flipped.people, flipped.truth)
     if not sides.measurable:
         return
     if all(overall_p_value(each, Tally.of(each, sides), sides) > _RISK for each in guess(flipped, sides, ["loss"], {})):

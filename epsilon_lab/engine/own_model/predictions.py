@@ -12,41 +12,60 @@ from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.bands import Bands
 from epsilon_lab.engine.measures.logits import decisions, from_probabilities
-from epsilon_lab.engine.own_model.misfits import refuse_swapped_scores
+from epsilon_lab.engine.own_model.misfits import refuse_other_unit, refuse_swapped_scores
+from epsilon_lab.engine.own_model.words import EITHER
 from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column, natural_order
 from epsilon_lab.engine.tables.importing import grouping_of, likely_groupings
+from epsilon_lab.engine.tables.labels import label_kind
 from epsilon_lab.engine.tables.table import Table
 from epsilon_lab.engine.training.outputs import Outputs
 
 _SCORE_COLUMN = re.compile(r"(prob|logit)[_ ]+(.+)", re.IGNORECASE)
 _SUM_SLACK, _MOST_SUM_SLACK = 0.01, 0.25
 _LOWEST_LOGIT = -1e30
-_DECISION = "prediction"
+_PREDICTION = "prediction"
 
 
 class Answers(NamedTuple):
     """A model's, one for each line of the file."""
 
-    classes: tuple[str, ...]
-    labels: Codes  # -1 where there is none.
-    logits: Floats
-    columns: list[str | None]  # The name of each class's scores.
+    label_groups: tuple[str, ...]
+    labels: NDArray[Any]  # The classes' codes, with -1 where there is none, or the amounts.
+    given: Floats  # Logits, or one column of amounts.
+    columns: list[str | None]  # The name of each class's scores, or of the amounts.
     labels_only: bool = False
+    bands: Bands | None = None
+
+    def outputs(self, lines: Codes, **fields: Any) -> Outputs:
+        return Outputs.of(self.given[lines], self.labels[lines], self.bands, **fields)
+
+    def refuse_misfit(self, target: Outputs) -> None:
+        if self.bands:
+            refuse_other_unit(target)
+        else:
+            refuse_swapped_scores(target, self.label_groups, self.columns)
 
 
-def read_predictions(table: Table, groups: Sequence[str] = ()) -> tuple[Models, tuple[str, ...], tuple[str, ...]]:
+def read_predictions(
+    table: Table, groups: Sequence[str] = (), amount: bool | None = None
+) -> tuple[Models, tuple[str, ...], tuple[str, ...]]:
     """One model's, then the further columns that were not tested as groups, and notes. `groups` always are."""
     by_key = {cells.key(column.name): column for column in table.columns}
     member, label, person = table.column("member"), table.column("label"), by_key.get("person")
     is_member, rows = membership(member), np.arange(len(table))
-    refuse_rows(label.classes.codes < 0, "“label” is empty")
-    answers, people = read_answers(table, label), _people(person, is_member) if person else None
-    outputs = Outputs(rows=rows, labels=answers.labels, member=is_member, logits=answers.logits, people=people)
-    refuse_swapped_scores(outputs, answers.classes, answers.columns)
-    known = {member, label, person, by_key.get(_DECISION), *map(table.column, filter(None, answers.columns))}
+    people = _people(person, is_member) if person else None
+    if _holds_amounts(table, label) if amount is None else amount:
+        amounts = read_amounts(label)
+        answers = amount_answers(table, amounts, bands_of(amounts, people))
+    else:
+        refuse_rows(label.classes.codes < 0, "“label” is empty")
+        answers = class_answers(table, label)
+    answers.refuse_misfit(outputs := answers.outputs(rows, rows=rows, member=is_member, people=people))
+    known = {member, label, person, by_key.get(_PREDICTION), *map(table.column, filter(None, answers.columns))}
     others, asked = [column for column in table.columns if column not in known], list(map(table.column, groups))
     if misused := [column.name for column in asked if column in known]:
         raise InputError(f"{listed(misused)} cannot be grouped by. Name another column, such as sex or region.")
@@ -58,7 +77,12 @@ def read_predictions(table: Table, groups: Sequence[str] = ()) -> tuple[Models, 
     }
     notes = (*table.notes, *(f"{words} {listed(names)}." for words, names in said.items() if names))
     models = Models(
-        outputs, answers.classes, groupings=tuple(grouped.values()), split_by_user=True, labels_only=answers.labels_only
+        outputs,
+        answers.label_groups,
+        groupings=tuple(grouped.values()),
+        split_by_user=True,
+        labels_only=answers.labels_only,
+        bands=answers.bands,
     )
     return models, tuple(each.name for each in others if each.name not in likely), notes
 
@@ -68,7 +92,23 @@ def membership(column: Column) -> Flags:
     return column.values("boolean") == 1
 
 
-def read_answers(table: Table, label: Column) -> Answers:
+def read_amounts(column: Column, needed: Flags | bool = True) -> Floats:
+    amounts = column.values("number")
+    refuse_rows(needed & ~(abs(amounts) <= limits.LARGEST_AMOUNT), f"“{column.name}” is empty or not a finite number")
+    return amounts
+
+
+def bands_of(amounts: Floats, people: Codes | None) -> Bands:
+    if amounts.min() == amounts.max():
+        raise InputError("The label has only one amount, so there is nothing to predict.")
+    return Bands.of(amounts, people)
+
+
+def amount_answers(table: Table, amounts: Floats, bands: Bands) -> Answers:
+    return Answers(bands.names, amounts, read_amounts(table.column(_PREDICTION))[:, None], [_PREDICTION], bands=bands)
+
+
+def class_answers(table: Table, label: Column) -> Answers:
     kind, scored = _score_columns(table)
     if not scored:
         return _decisions(table, label)
@@ -86,26 +126,46 @@ def read_answers(table: Table, label: Column) -> Answers:
     if unscored:
         scores = np.insert(scores, keys.index(unscored[0]), 1 - scores[:, 0] if kind == "prob" else 0, axis=1)
     return Answers(
-        classes=tuple(names.get(key) or scored[key][0] for key in keys),
+        label_groups=tuple(names.get(key) or scored[key][0] for key in keys),
         labels=np.array([*map(keys.index, label.classes.keys), -1])[label.classes.codes],
-        logits=_from_probabilities(scores) if kind == "prob" else _from_logits(scores, bool(unscored)),
+        given=_from_probabilities(scores) if kind == "prob" else _from_logits(scores, bool(unscored)),
         columns=[scored[key][1].name if key in scored else None for key in keys],
     )
 
 
+def _holds_amounts(table: Table, label: Column) -> bool:
+    """Predictions that are whole numbers, or all among the labels, may also be decisions between numbered classes."""
+    if _score_columns(table)[1] or not _has_predictions(table):
+        return False
+    # Under its own name, the column would always be taken for classes.
+    kind = label_kind(Column("", label.raw, label.options, label.type))
+    if label.type != "number" or len(known := np.unique(label.values())) <= 2:
+        return False
+    predicted = table.column(_PREDICTION).values("number")
+    if kind == "amount" or (np.isfinite(predicted) & ~np.isin(predicted, known) & (predicted % 1 > 0)).any():
+        return True
+    if kind == "either":
+        raise InputError(f"{EITHER} Say so with --amount or --no-amount.")
+    return False
+
+
+def _has_predictions(table: Table) -> bool:
+    return any(cells.key(column.name) == _PREDICTION for column in table.columns)
+
+
 def _decisions(table: Table, label: Column) -> Answers:
-    if not any(cells.key(column.name) == _DECISION for column in table.columns):
+    if not _has_predictions(table):
         raise InputError(
             "The file has no scores. Add one column per class, named prob_<class> or logit_<class>. For a model that "
-            f"returns only its decision, add a column named {_DECISION}."
+            f"predicts an amount, or returns only its decision, add a column named {_PREDICTION}."
         )
-    classes, decided = label.classes.names, table.column(_DECISION).classes
+    classes, decided = label.classes.names, table.column(_PREDICTION).classes
     if len(classes) < 2 or len(classes) > limits.MOST_CLASSES:
         raise InputError(f"“label” has {len(classes):,} values, where it needs from 2 to {limits.MOST_CLASSES:,}.")
     known = {meaning: code for code, meaning in enumerate(cells.meanings(label.classes.keys, label.type))}
     codes = np.array([*(known.get(each, -1) for each in cells.meanings(decided.keys, label.type)), -1])[decided.codes]
-    refuse_rows(codes < 0, f"“{_DECISION}” is none of the labels", "If it is a score, name the column prob_<class>.")
-    return Answers(classes, label.classes.codes, decisions(codes, len(classes)), [_DECISION] * len(classes), True)
+    refuse_rows(codes < 0, f"“{_PREDICTION}” is none of the labels", "If it is a score, name the column prob_<class>.")
+    return Answers(classes, label.classes.codes, decisions(codes, len(classes)), [_PREDICTION] * len(classes), True)
 
 
 def _asked_for(column: Column, rows: Codes) -> Grouping:

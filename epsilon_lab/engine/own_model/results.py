@@ -10,15 +10,15 @@ from pydantic import Field
 from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.attacks.limits import judge
 from epsilon_lab.engine.attacks.results import Leakage
-from epsilon_lab.engine.attacks.sides import Sides
+from epsilon_lab.engine.attacks.serving import servings
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.measures.gauges import Measure, measure_for
+from epsilon_lab.engine.measures.gauges import measure_for
 from epsilon_lab.engine.privacy.plan import USUAL_DELTA, Claim
 from epsilon_lab.engine.privacy.trade_off import TradeOff, least_epsilon
 from epsilon_lab.engine.records import Record
-from epsilon_lab.engine.remedies.results import SERVED, Kind, Remedy, Worth
-from epsilon_lab.engine.training.utility import ClassUtility
+from epsilon_lab.engine.remedies.results import ClassWorth, Kind, Remedy, Worth, worth_of
+from epsilon_lab.engine.training.utility import AmountUtility, ClassUtility
 
 # Of `attack --json`. They describe training that was done here, so they are null for a user's own model.
 _NOT_KNOWN = ("settings", "epsilon", "epsilon_spent", "delta", "noise_multiplier", "advantage_ceiling")
@@ -75,11 +75,12 @@ class Audit(Record):
     format: Literal["epsilon-lab-audit"] = "epsilon-lab-audit"
     version: Literal[1] = 1
     source: Source
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # Empty if it predicts an amount.
+    bands: tuple[str, ...] | None = None
     labels_only: bool
     worth: Worth
-    member_accuracy: float
-    non_member_accuracy: float
+    member_accuracy: float | None
+    non_member_accuracy: float | None
     leakage: Leakage
     other_columns: tuple[str, ...] = ()  # Those that rows could be grouped by.
     notes: tuple[str, ...] = ()
@@ -88,17 +89,17 @@ class Audit(Record):
 
     @classmethod
     def of(cls, models: Models, source: Source, notes: Sequence[str] = (), **fields: Any) -> "Audit":
-        target, leakage = models.target, models.attack()
-        sides = Sides(target.member, target.people)
-        on_members, on_others = sides.rates(target.logits.argmax(axis=1) == target.labels)
-        left_out = f"{leakage.uncompared:.1%} of members are left out, since no held-out row is of their class."
+        leakage, worth = models.attack(), _worth(models, models)
+        group, of_classes = leakage.terms.group, isinstance(worth, ClassWorth)
+        left_out = f"{leakage.uncompared:.1%} of members are left out, since no held-out row is of their {group}."
         return cls(
             source=source,
-            classes=models.classes,
+            classes=models.label_groups if of_classes else (),
+            bands=None if of_classes else models.label_groups,
             labels_only=models.labels_only,
-            worth=Worth.of(target, target, _measure(models), models.classes),
-            member_accuracy=on_members.share,
-            non_member_accuracy=on_others.share,
+            worth=worth,
+            member_accuracy=worth.on_training if of_classes else None,
+            non_member_accuracy=worth.held_out.value if of_classes else None,
             leakage=leakage,
             notes=(*notes, left_out) if leakage.uncompared else tuple(notes),
             **fields,
@@ -123,7 +124,7 @@ class Audit(Record):
         """For JSON: the keys of `attack --json`, and its own."""
         about = self.source.data
         return {
-            **dict.fromkeys((*_NOT_KNOWN, *ClassUtility.model_fields)),
+            **dict.fromkeys((*_NOT_KNOWN, *(AmountUtility if self.bands else ClassUtility).model_fields)),
             **dict(self.source),
             "person": about.person_column,
             "inputs": about.inputs,
@@ -140,15 +141,16 @@ class Audit(Record):
 
 
 def try_remedy(kind: Kind, change: str, tried: Models, current: Models, **guarantee: float) -> Remedy:
-    worth = Worth.of(tried.target, current.target, _measure(current), current.classes)
+    worth = _worth(tried, current)
     return Remedy(kind=kind, change=change, worth=worth, leakage=tried.attack().without_curves(), **guarantee)
 
 
 def giving_out_less(current: Models) -> list[Remedy]:
     """The remedies that need no training."""
-    forms = () if current.labels_only else SERVED.items()
+    forms = () if current.labels_only else servings(current.bands).items()
     return [try_remedy(form, change, current.serving(form), current) for form, change in forms]
 
 
-def _measure(models: Models) -> Measure:
-    return measure_for(np.bincount(models.target.labels).tolist(), amount=models.target.amounts is not None)
+def _worth(tried: Models, current: Models) -> Worth:
+    measure = measure_for(np.bincount(current.target.labels).tolist(), amount=bool(current.bands))
+    return worth_of(tried.target, current.target, measure, current.label_groups)

@@ -5,13 +5,14 @@ from itertools import chain
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Flags, Floats
-from epsilon_lab.engine.attacks.attribute import Secret
+from epsilon_lab.engine.attacks.attribute import Secret, as_logits
 from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.bands import Bands
 from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.measures.sample import among
-from epsilon_lab.engine.own_model.misfits import refuse_copies, refuse_other_training_rows, refuse_swapped_scores
-from epsilon_lab.engine.own_model.predictions import membership, read_answers, refuse_rows
+from epsilon_lab.engine.own_model.misfits import refuse_copies, refuse_other_training_rows
+from epsilon_lab.engine.own_model.predictions import amount_answers, bands_of, class_answers, membership, refuse_rows
 from epsilon_lab.engine.own_model.splits_file import ReadSplits
 from epsilon_lab.engine.own_model.what_ifs import question_name
 from epsilon_lab.engine.tables import cells
@@ -20,6 +21,7 @@ from epsilon_lab.engine.tables.table import Table
 from epsilon_lab.engine.training.outputs import Outputs
 
 _LEAST_AGREEING = 0.25  # Rare categories that count as one are tried as the commonest of them.
+_ROUNDING = 1e-3  # Of an amount, by the program that wrote it.
 _FROM_ONE = "Rows are numbered as in the splits: from 1, without the header."
 
 
@@ -47,35 +49,40 @@ def read_returned(table: Table, given: ReadSplits) -> Models:
                 f"“{name}” has no prediction for {len(lacking):,} of the rows, first row {lacking[0]:,}. Every model "
                 f"must score its held-out rows as well as its training rows. {_FROM_ONE}"
             )
-    label = Column("label", given.label.raw.take(row), given.label.options)
-    _refuse_disagreement(table, label, splits.trains_on[np.where(model < models, model, 0), row])
-    answers, people = read_answers(table, label), among(given.people, attacked)
+    people = among(given.people, attacked)
+    _refuse_disagreement(table, given, row, splits.trains_on[np.where(model < models, model, 0), row])
+    if given.amounts is None:
+        answers = class_answers(table, Column("label", given.label.raw.take(row), given.label.options))
+    else:
+        answers = amount_answers(table, given.amounts[row], bands_of(given.amounts[attacked], people))
     target, *shadows = (
-        Outputs(rows=attacked, labels=answers.labels[at], member=member, logits=answers.logits[at], people=people)
+        answers.outputs(at, rows=attacked, member=member, people=people)
         for at, member in zip(line[:models, attacked], splits.trains_on[:, attacked], strict=True)
     )
     answered = [
-        _with_answers(each, np.array([answers.logits[lines[name]] for name in own]), target) for each, own in tested
+        _with_answers(each, np.array([answers.given[lines[name]] for name in own]), target, answers.bands)
+        for each, own in tested
     ]
-    refuse_swapped_scores(target, answers.classes, answers.columns)
+    answers.refuse_misfit(target)
     named = dict(zip(splits.names, (target, *shadows), strict=True))
     refuse_copies(named)
     refuse_other_training_rows(named, "Train it on the rows that have a 1 in its column of the splits, and no others.")
     return Models(
         target,
-        answers.classes,
+        answers.label_groups,
         shadows,
         len(shadows),
         groupings=given.groupings,
         split_by_user=True,
         labels_only=answers.labels_only,
         answered=answered,
+        bands=answers.bands,
     )
 
 
-def _with_answers(secret: Secret, logits: Floats, target: Outputs) -> Secret:
+def _with_answers(secret: Secret, answers: Floats, target: Outputs, bands: Bands | None) -> Secret:
     """With a row's own value tried, the target gives its usual answer. A range is tried at just one of its values."""
-    own = probabilities(logits[secret.codes, np.arange(len(secret.codes))])
+    own = probabilities(as_logits(answers[secret.codes, np.arange(len(secret.codes))], target, bands))
     if (
         not secret.banded
         and np.isclose(own, probabilities(target.logits), atol=1e-3).all(axis=1).mean() < _LEAST_AGREEING
@@ -84,7 +91,7 @@ def _with_answers(secret: Secret, logits: Floats, target: Outputs) -> Secret:
             f"The answers about “{secret.column}” differ from the target's even where a row keeps its own value. Put "
             "these questions to the target itself, without training it again."
         )
-    return secret._replace(answers=list(enumerate(logits)))
+    return secret._replace(answers=list(enumerate(answers)))
 
 
 def _model_numbers(column: Column, names: list[str], models: int) -> Codes:
@@ -103,14 +110,20 @@ def _row_positions(column: Column, numbers: Codes) -> Codes:
     return positions
 
 
-def _refuse_disagreement(table: Table, label: Column, member: Flags) -> None:
+def _refuse_disagreement(table: Table, given: ReadSplits, row: Codes, member: Flags) -> None:
     """These columns are optional. They show at once if the rows were sorted or the splits are of another run."""
     own, remedy = {cells.key(column.name): column for column in table.columns}, "Are they the ones that were used?"
     if "member" in own:
         refuse_rows(membership(own["member"]) != member, "“member” is not as in the splits", remedy)
-    if "label" in own:
+    if "label" not in own:
+        return
+    if given.amounts is None:
         theirs, ours = (
-            np.array([*cells.meanings(each.classes.keys, label.type), ""])[each.classes.codes]
-            for each in (own["label"], label)
+            np.array([*cells.meanings(each.classes.keys, given.label.type), ""])[each.classes.codes]
+            for each in (own["label"], given.label)
         )
-        refuse_rows((theirs != ours) & (ours != ""), "“label” is not as in the splits", remedy)
+        differs = (theirs != ours[row]) & (ours[row] != "")
+    else:
+        amounts = given.amounts[row]
+        differs = ~np.isclose(own["label"].values("number"), amounts, rtol=_ROUNDING, atol=0) & ~np.isnan(amounts)
+    refuse_rows(differs, "“label” is not as in the splits", remedy)

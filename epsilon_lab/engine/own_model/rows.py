@@ -15,7 +15,12 @@ from epsilon_lab.engine.attacks.questions import Questions
 from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
+from epsilon_lab.engine.measures.bands import Bands
+from epsilon_lab.engine.own_model.predictions import bands_of
 from epsilon_lab.engine.phrases import listed
+from epsilon_lab.engine.shipping.frames import as_file
+from epsilon_lab.engine.tables.labels import label_kind
+from epsilon_lab.engine.tables.table import read_table
 
 _MOST_GROUPS_OF_A_NUMBER = 20
 
@@ -23,13 +28,15 @@ _MOST_GROUPS_OF_A_NUMBER = 20
 class Rows(NamedTuple):
     X: Any  # As the model takes it.
     y: NDArray[Any]
-    classes: NDArray[Any]
-    labels: Codes
+    classes: NDArray[Any]  # Empty for an amount.
+    labels: NDArray[Any]  # The classes' codes, or the amounts.
     people: Codes | None
     table: pd.DataFrame | None  # X with its columns named by text, if it is a table.
+    bands: Bands | None
+    in_doubt: bool  # y is taken as classes, but its numbers could be amounts.
 
     @classmethod
-    def of(cls, X: Any, y: Any, person: Any, model_reads: Sequence[str] = ()) -> "Rows":
+    def of(cls, X: Any, y: Any, person: Any, amount: bool | None, model_reads: Sequence[str] = ()) -> "Rows":
         """A column of X that names the label or the person is taken out, unless a fitted model reads it."""
         named = [each for each in (y, person) if isinstance(each, str)]
         y, person = (_column(X, each) if isinstance(each, str) else each for each in (y, person))
@@ -39,19 +46,18 @@ class Rows(NamedTuple):
         if not getattr(X, "shape", ()):
             raise InputError("X should hold one row for each record: a data frame, an array or a sparse matrix.")
         y = _per_row(y, "y", X.shape[0])
-        try:
-            classes, labels = np.unique(y, return_inverse=True)
-        except TypeError:
-            raise InputError("y mixes text with other values. Give every label the same type.") from None
-        if not 2 <= len(classes) <= min(limits.MOST_CLASSES, len(y) // 2):
-            raise InputError(
-                f"y has {len(classes):,} different values in {len(y):,} rows. An audit takes a classifier."
-            )
         people = None if person is None else pd.factorize(_per_row(person, "person", len(y)))[0]
+        kind = label_kind(read_table(as_file({"y": y})).columns[0]) if amount is None and y.dtype.kind in "iuf" else ""
+        classes, labels = (np.empty(0), _amounts(y)) if amount or kind == "amount" else _classes(y)
         is_table = isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2
+        table = pd.DataFrame(X).infer_objects().rename(columns=str) if is_table else None
         return cls(
-            X, y, classes, labels, people, pd.DataFrame(X).infer_objects().rename(columns=str) if is_table else None
+            X, y, classes, labels, people, table, None if len(classes) else bands_of(labels, people), kind == "either"
         )
+
+    @property
+    def label_groups(self) -> tuple[str, ...]:
+        return self.bands.names if self.bands else tuple(map(str, self.classes.tolist()))
 
     def take(self, rows: Codes) -> Any:
         return _safe_indexing(self.X, rows)
@@ -129,6 +135,26 @@ class Rows(NamedTuple):
         return part.idxmax(axis=1).str.removeprefix(f"{name}_").where(part.any(axis=1), "(other)")
 
 
+def _classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    try:
+        classes, labels = np.unique(y, return_inverse=True)
+    except TypeError:
+        raise InputError("y mixes text with other values. Give every label the same type.") from None
+    if not 2 <= len(classes) <= min(limits.MOST_CLASSES, len(y) // 2):
+        raise InputError(
+            f"y has {len(classes):,} different values in {len(y):,} rows, so they are no classes. To predict an "
+            "amount, give a regressor or pass amount=True."
+        )
+    return classes, labels
+
+
+def _amounts(y: NDArray[Any]) -> NDArray[Any]:
+    amounts = pd.to_numeric(pd.Series(y), errors="coerce").to_numpy(float)
+    if (wrong := ~(abs(amounts) <= limits.LARGEST_AMOUNT)).any():
+        raise InputError(f"y should hold amounts, and is not a finite number at position {wrong.argmax():,}.")
+    return amounts
+
+
 def _column(X: Any, name: str) -> pd.Series:
     if not isinstance(X, pd.DataFrame) or name not in X:
         raise InputError(f"X has no column “{name}”. Give a column of a data frame, or one value for each row.")
@@ -155,5 +181,4 @@ def _grouping(name: str, values: pd.Series) -> Grouping:
     if len(names) > limits.MOST_CLASSES:
         raise InputError(f"“{name}” has {len(names):,} values, past the limit of {limits.MOST_CLASSES:,} groups.")
     named = [f"{each.left} to {each.right}" if isinstance(each, pd.Interval) else str(each) for each in names]
-    named += ["(missing)"] * bool((codes < 0).any())
-    return Grouping(name=name, values=tuple(named), codes=codes % len(named))
+    return Grouping.of(name, tuple(named), codes)

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from epsilon_lab.engine.arrays import Codes
+from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.attacks.attribute import Secret
+from epsilon_lab.engine.data import limits
 from epsilon_lab.engine.data.dataset import Grouping
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.own_model.predictions import membership, refuse_rows
+from epsilon_lab.engine.own_model.predictions import membership, read_amounts, refuse_rows
 from epsilon_lab.engine.own_model.splits import TARGET, Splits, deal
 from epsilon_lab.engine.own_model.what_ifs import question_columns, read_secrets
 from epsilon_lab.engine.phrases import listed
@@ -27,6 +28,7 @@ from epsilon_lab.engine.tables.rows import class_codes
 from epsilon_lab.engine.tables.table import Table
 
 _VERSION, _GROUP = "splits_version", "group_"
+_IS_AMOUNT = "label_is_amount"  # Since version 2, which is written only with it.
 _NOT_OURS = "The splits are not as the command shadows, or the Audit page, wrote them"
 
 
@@ -34,6 +36,7 @@ class ReadSplits(NamedTuple):
     splits: Splits
     numbers: Codes  # Of each row in the user's table, from 1.
     label: Column
+    amounts: Floats | None  # If the label is one.
     people: Codes | None
     groupings: tuple[Grouping, ...]
     secrets: tuple[Secret, ...]
@@ -41,15 +44,18 @@ class ReadSplits(NamedTuple):
 
 def write_splits(
     table: Table, answers: Answers, member: str | None, shadows: int, seed: int, sensitive: Sequence[str] = ()
-) -> tuple[bytes, list[str]]:
-    """The file, with a line for each of the table's rows, and what the user should know of it."""
+) -> tuple[bytes, list[str], bool]:
+    """The file, with a line for each of the table's rows, what the user should know, and whether it holds amounts."""
     description, notes, _ = describe(table, answers)
     label, trained = table.column(description.label), table.column(member) if member else None
     person = table.column(description.person) if description.person else None
-    labels, whose = class_codes(label, description.classes), person.groups.codes if person else np.arange(len(table))
-    used = np.flatnonzero((labels >= 0) & (whose >= 0))
+    whose = person.groups.codes if person else np.arange(len(table))
+    labels: NDArray[Any] = label.values() if description.amount else class_codes(label, description.classes)
+    labelled = abs(labels) <= limits.LARGEST_AMOUNT if description.amount else labels >= 0
+    used = np.flatnonzero(labelled & (whose >= 0))
     if len(used) < len(table):
-        notes.append(f"No model trains on the {len(table) - len(used):,} of the rows that have no class or no person.")
+        lacking = f"no {'amount' if description.amount else 'class'} or no person"
+        notes.append(f"No model trains on the {len(table) - len(used):,} of the rows that have {lacking}.")
     people = np.unique(whose[used], return_inverse=True)[1]
     splits = deal(people, membership(trained)[used] if trained else None, shadows, seed)
 
@@ -65,7 +71,7 @@ def write_splits(
     columns = {
         "row": table.row_numbers,
         **dict(zip(splits.names, map(on_every_row, splits.trains_on.astype(np.int8)), strict=True)),
-        "label": texts(description.class_names, labels),
+        "label": np.where(labelled, labels, np.nan) if description.amount else texts(description.class_names, labels),
         **({"person": whose + 1} if person else {}),
         **{
             _GROUP + each.name: texts(each.values, each.codes)
@@ -83,16 +89,17 @@ def write_splits(
             f"To test “{column.name}”, let the target score every row again with that column replaced by each of "
             f"{listed(list(tried), most=3)} from the splits, and write that name as the model."
         )
-    columns[_VERSION] = 1
+    columns |= {_IS_AMOUNT: 1, _VERSION: 2} if description.amount else {_VERSION: 1}
     unit = f"People are named by “{person.name}”." if person else "Each row counts as a person."
-    return pd.DataFrame(columns).to_csv(index=False).encode(), [f"The label is “{label.name}”. {unit}", *notes]
+    notes.insert(0, f"The label is “{label.name}”. {unit}")
+    return pd.DataFrame(columns).to_csv(index=False).encode(), notes, description.amount
 
 
 def read_splits(table: Table) -> ReadSplits:
     names = [cells.key(column.name) for column in table.columns]
     if cells.key(_VERSION) not in names:
         raise InputError(f"{_NOT_OURS}: they have no column “{_VERSION}”.")
-    if (table.column(_VERSION).values("number") > 1).any():
+    if (table.column(_VERSION).values("number") > 2).any():
         raise InputError("These splits come from a newer Epsilon Lab. Upgrade to use them.")
     shadows = sum(bool(re.fullmatch(r"shadow.\d+", name)) for name in names)
     models = [TARGET, *(f"shadow_{number + 1}" for number in range(max(shadows + shadows % 2, 2)))]
@@ -105,11 +112,13 @@ def read_splits(table: Table) -> ReadSplits:
         np.isnan(numbers) | pd.Series(numbers).duplicated().to_numpy(), "“row” is empty or repeated", f"{_NOT_OURS}."
     )
     label = _as_written(table.column("label"))
-    refuse_rows(attacked & (label.classes.codes < 0), "“label” is empty", f"{_NOT_OURS}.")
+    amounts = read_amounts(table.column("label"), attacked) if cells.key(_IS_AMOUNT) in names else None
+    if amounts is None:
+        refuse_rows(attacked & (label.classes.codes < 0), "“label” is empty", f"{_NOT_OURS}.")
     rows, grouped = splits.attacked, (each for each in table.columns if each.name.lower().startswith(_GROUP))
     groupings = (grouping_of(_as_written(each), rows).replace(name=each.name[len(_GROUP) :]) for each in grouped)
     return ReadSplits(
-        splits, numbers.astype(np.intp), label, people, tuple(groupings), tuple(read_secrets(table, rows))
+        splits, numbers.astype(np.intp), label, amounts, people, tuple(groupings), tuple(read_secrets(table, rows))
     )
 
 

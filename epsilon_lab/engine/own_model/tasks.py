@@ -1,7 +1,7 @@
 """A user's own model as tasks: handing out the splits, and auditing the file that comes back."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -14,31 +14,10 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.own_model.results import Audit, Source, giving_out_less
 from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS
-from epsilon_lab.engine.records import Array, Nothing, Record
+from epsilon_lab.engine.records import AddedLater, Array, Nothing, Record
 from epsilon_lab.engine.tables.uploads import Content, ReadUpload, Upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 
-# With as few rows as can be attacked at all.
-TEMPLATE = """\
-member,label,prob_no,prob_yes
-1,yes,0.03,0.97
-1,no,0.88,0.12
-1,no,0.95,0.05
-1,yes,0.24,0.76
-1,no,0.71,0.29
-0,yes,0.41,0.59
-0,no,0.35,0.65
-0,no,0.92,0.08
-0,yes,0.18,0.82
-0,no,0.64,0.36
-"""
-RETURNED_TEMPLATE = """\
-model,row,prob_no,prob_yes
-target,1,0.03,0.97
-target,2,0.88,0.12
-shadow_1,1,0.41,0.59
-shadow_1,2,0.35,0.65
-"""
 SAVED_OPENING = b'{"format":"epsilon-lab-audit"'
 _UNREADABLE = "This saved audit is damaged, or comes from a newer Epsilon Lab. Save it again."
 SPLITS_OPENING = b"row,target,shadow_1,"
@@ -47,6 +26,7 @@ SPLITS_OPENING = b"row,target,shadow_1,"
 class SplitsFile(Record):
     data: Array  # uint8.
     notes: tuple[str, ...]
+    amount: bool = False
 
 
 class HandOutSplits(Task[SplitsFile]):
@@ -69,8 +49,8 @@ class HandOutSplits(Task[SplitsFile]):
         from epsilon_lab.engine.own_model.splits_file import write_splits
 
         table = self.table.upload.read(results, self.table.options, self.table.types)
-        content, notes = write_splits(table, self.table, self.member, self.shadows, self.seed, self.sensitive)
-        return SplitsFile(data=Content.of(content).data, notes=tuple(notes))
+        content, notes, amount = write_splits(table, self.table, self.member, self.shadows, self.seed, self.sensitive)
+        return SplitsFile(data=Content.of(content).data, notes=tuple(notes), amount=amount)
 
 
 class BroughtAsPredictions(ReadUpload[Nothing]):
@@ -87,6 +67,7 @@ class AuditPredictions(ReadUpload[Audit]):
     groups: tuple[str, ...] = ()  # Tested besides the columns that look like groups.
     labels_only: bool = False  # The model gives out just its decision, although the file has scores.
     remedies: bool = False
+    amount: Annotated[bool | None, AddedLater] = None  # Needed where the predictions could be amounts or classes.
 
     method_version = 3
     shareable = True
@@ -106,7 +87,7 @@ class AuditPredictions(ReadUpload[Audit]):
             audit = results[self.replace(remedies=False)]
             return audit.replace(remedies=(audit.as_remedy(), *giving_out_less(models)))
         audit = Audit.of(models, **fields)
-        refuse_reversed_membership(models.target, models.classes, audit.leakage)
+        refuse_reversed_membership(models.target, models.label_groups, audit.leakage)
         return audit
 
     def seconds(self) -> float:
@@ -121,12 +102,14 @@ class AuditPredictions(ReadUpload[Audit]):
         if self.splits is None and is_of_several_models(column.name for column in table.columns):
             raise InputError("These are the predictions of several models. Give their splits too, with --splits.")
         if self.splits is None:
-            models, others, notes = read_predictions(table, self.groups)
+            models, others, notes = read_predictions(table, self.groups, self.amount)
             people, trained = models.target.people, models.target.member
         elif self.groups:
             raise InputError("With splits, every column of the table that has up to 20 values is tested as a group.")
         else:
             given = read_splits(self.splits.read(results))
+            if self.amount not in (None, given.amounts is not None):
+                raise InputError("The splits say whether the label is an amount. To change that, make them again.")
             models, others, notes = read_returned(table, given), (), table.notes
             people, trained = given.people, given.splits.trains_on[0]
         source = Source(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.attacks.attribute import as_logits
 from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.attacks.questions import Questions, questions_for
 from epsilon_lab.engine.data.dataset import Describe, Grouping
@@ -14,9 +15,10 @@ from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.measures.sample import among
 from epsilon_lab.engine.own_model import learners
-from epsilon_lab.engine.own_model.misfits import refuse_other_training_rows
+from epsilon_lab.engine.own_model.misfits import refuse_other_training_rows, refuse_other_unit
 from epsilon_lab.engine.own_model.rows import Rows
 from epsilon_lab.engine.own_model.splits import TARGET, Splits
+from epsilon_lab.engine.own_model.words import EITHER
 from epsilon_lab.engine.shipping import frames
 from epsilon_lab.engine.tables.cells import tidy
 from epsilon_lab.engine.tables.uploads import hold_upload
@@ -51,14 +53,17 @@ class Trial(NamedTuple):
                 target = model
             answers.append(model(rows.take(attacked)))
             step()
-        again = target(rows.take(attacked))
-        if not np.allclose(probabilities(answers[0].logits), probabilities(again.logits), atol=1e-3):
+        if answers[0].labels_only and rows.in_doubt:
+            raise InputError(f"{EITHER} Say so with amount=True or amount=False.")
+        questions = rows.questions(attacked, self.sensitive, lambda made_up: target(made_up).given)
+        models = self._models([each.given for each in answers], questions)._replace(labels_only=answers[0].labels_only)
+        again = as_logits(target(rows.take(attacked)).given, models.target, rows.bands)
+        if not np.allclose(probabilities(models.target.logits), probabilities(again), atol=1e-3):
             raise InputError(
                 "The model gave other answers when it was asked again. Turn dropout off for predicting, and let a "
                 "training function build a new model each time that it is called."
             )
-        questions = rows.questions(attacked, self.sensitive, lambda made_up: target(made_up).logits)
-        models = self._models([each.logits for each in answers], questions)._replace(labels_only=answers[0].labels_only)
+        refuse_other_unit(models.target)
         if fitted is not None:
             alike = [
                 Models(each, ()).serving("labels").target if models.labels_only else each for each in models.shadows
@@ -77,7 +82,9 @@ class Trial(NamedTuple):
         people = np.arange(len(rows.y)) if rows.people is None else rows.people
         content = frames.as_file(rows.table.assign(**{_LABEL: rows.labels, _PERSON: people}))
         upload = hold_upload(results, content)
-        source = ImportTable(upload=upload, title="", label=_LABEL, person=_PERSON, keep_lone_classes=True)
+        source = ImportTable(
+            upload=upload, title="", label=_LABEL, person=_PERSON, keep_lone_classes=True, amount=bool(rows.bands)
+        )
         card, data = results.compute(Describe(source=source)), results[source]
         size, attacked = len(np.unique(people[self.splits.trains_on[0]])), self.splits.attacked
         for epsilon in epsilons:
@@ -98,17 +105,21 @@ class Trial(NamedTuple):
                 models._replace(sensitive=[name for name in places if places[name]]),
             )
 
-    def _models(self, logits: Sequence[Floats], questions: Questions | None) -> Models:
-        attacked = self.splits.attacked
-        same: dict[str, Any] = {
-            "rows": attacked,
-            "labels": self.rows.labels[attacked],
-            "people": among(self.rows.people, attacked),
-        }
+    def _models(self, answers: Sequence[Floats], questions: Questions | None) -> Models:
+        rows, attacked = self.rows, self.splits.attacked
+        labels, people = rows.labels[attacked], among(rows.people, attacked)
         target, *shadows = (
-            Outputs(**same, member=member, logits=each)
-            for member, each in zip(self.splits.trains_on[:, attacked], logits, strict=True)
+            Outputs.of(each, labels, rows.bands, rows=attacked, member=member, people=people)
+            for member, each in zip(self.splits.trains_on[:, attacked], answers, strict=True)
         )
-        groupings = [each.replace(codes=each.codes[attacked]) for each in self.groupings]
-        classes = tuple(map(str, self.rows.classes.tolist()))
-        return Models(target, classes, shadows, len(shadows), questions, self.sensitive, groupings, self.split_by_user)
+        return Models(
+            target,
+            rows.label_groups,
+            shadows,
+            len(shadows),
+            questions,
+            self.sensitive,
+            [each.replace(codes=each.codes[attacked]) for each in self.groupings],
+            self.split_by_user,
+            bands=rows.bands,
+        )

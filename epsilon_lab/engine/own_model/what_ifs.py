@@ -31,7 +31,7 @@ def question_name(column: str, code: int) -> str:
 
 
 def question_columns(
-    column: Column, inputs: Sequence[Column], rows: Codes, labels: Codes, people: Codes
+    column: Column, inputs: Sequence[Column], rows: Codes, labels: NDArray[Any], people: Codes
 ) -> tuple[dict[str, object], dict[str, NDArray[Any]]]:
     """The values to try, of which a range gives its middle one, and the columns for these rows of the table."""
     is_category = np.array([each.type == "category" for each in inputs])

@@ -7,25 +7,31 @@ from epsilon_lab.engine.attacks.limits import Judgement
 from epsilon_lab.engine.attacks.results import ClassResult, Leakage
 from epsilon_lab.engine.attacks.sentences import ONLY_THE_GAP, attribute_sentence, exposure_order, leakage_sentence
 from epsilon_lab.engine.attacks.worst import worst_sentence
+from epsilon_lab.engine.measures.terms import AMOUNT_TERMS, CLASS_TERMS, Terms
 from epsilon_lab.engine.own_model.results import Audit, CheckedClaim
-from epsilon_lab.engine.phrases import ceiling_points, counted
+from epsilon_lab.engine.phrases import capital, ceiling_points, counted
 from epsilon_lab.engine.remedies.words import DP_IS, cheapest, effect
 
-CLASS, _MOST_GROUPS_LISTED = "Class", 20
+_MOST_GROUPS_LISTED = 20
+EITHER = "Are these predictions amounts, where a near miss is better than a far one, or codes for classes?"
 WITHOUT_SHADOWS = (
     "With predictions alone, only the two weakest attacks can run. An attacker who trains copies of the model (shadow "
     "models) often finds several times as much."
 )
+_RETURNED = {
+    CLASS_TERMS: "prob_<class> for each class. For a model that returns just its decision, write that in a column "
+    "named prediction",
+    AMOUNT_TERMS: "prediction, in the label's own unit",
+}
 
 
-def splits_steps(shadows: int, has_target: bool) -> list[str]:
+def splits_steps(shadows: int, has_target: bool, terms: Terms) -> list[str]:
     target = "Your existing model is “target”. Train" if has_target else "Train your model as “target”, and"
     return [
         f"{target} a fresh copy for each of “shadow_1” to “shadow_{shadows}”, on the rows with a 1 in its column of "
         "the splits. The splits have one line for each row of your table, in its order.",
         "Let every model score every row.",
-        "Put all the predictions in one file, with the columns model, row and prob_<class> for each class. For a model "
-        "that returns just its decision, write that in a column named prediction.",
+        f"Put all the predictions in one file, with the columns model, row and {_RETURNED[terms]}.",
     ]
 
 
@@ -48,10 +54,10 @@ def cheapest_remedy(audit: Audit, limit: float) -> str:
 
 
 def context(audit: Audit) -> list[str]:
-    leakage = audit.leakage
+    leakage, worth, gauge = audit.leakage, audit.worth, audit.worth.terms.gauge
     return [
-        f"The model is right on {audit.member_accuracy:.1%} of {leakage.members:,} training rows and "
-        f"{audit.non_member_accuracy:.1%} of {leakage.non_members:,} held-out rows.",
+        f"The model {gauge.clause(worth.on_training)} on {leakage.members:,} training rows, against "
+        f"{gauge.text(worth.held_out.value)} on {leakage.non_members:,} held-out rows.",
         f"The attacks had {counted(leakage.shadows, 'shadow model')}." if leakage.shadows else WITHOUT_SHADOWS,
         *["The model returns only its decision."] * audit.labels_only,
         *audit.notes,
@@ -84,9 +90,9 @@ def limit_verdict(limit: float, judged: Judgement) -> str:
 
 
 def most_exposed(leakage: Leakage) -> Iterator[tuple[str, list[ClassResult], int]]:
-    """For the classes and then each column: its name, its worst groups, and how many more it has."""
+    """For the label and then each column: its name, its worst groups, and how many more it has."""
     columns = ((column, each.groups) for column, each in leakage.groups.items())
-    for column, groups in ((CLASS, leakage.headline.per_class), *columns):
+    for column, groups in ((capital(leakage.terms.group), leakage.headline.per_class), *columns):
         ranked = sorted(groups, key=lambda each: (not each.exposed, exposure_order(each)))
         yield column, ranked[:_MOST_GROUPS_LISTED], len(ranked[_MOST_GROUPS_LISTED:])
 

@@ -21,6 +21,7 @@ _OF_BOOSTING: dict[str, Callable[[Any], float]] = {
     "max_depth": lambda now: min(now, 2) if now and now > 0 else 2,
     "min_child_weight": lambda now: _at_least(20)(now or 1),
     "learning_rate": lambda now: min(now or 0.1, 0.1),
+    "alpha": lambda now: now,  # In boosting it may be a quantile.
 }
 
 

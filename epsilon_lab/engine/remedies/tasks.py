@@ -1,15 +1,16 @@
 """The remedies for a model that is trained here. Each is an ordinary experiment, or one that gives out less."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from epsilon_lab.engine.attacks.asking_tasks import target_and_questions
 from epsilon_lab.engine.attacks.details import GroupingTask, attack_tasks, chosen_groups, with_groups
 from epsilon_lab.engine.attacks.direct import Models
+from epsilon_lab.engine.attacks.serving import Serving, servings
 from epsilon_lab.engine.attacks.shadows import AttackTask, models, reading_seconds, sensitive_inputs, shadow_outputs
 from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS
 from epsilon_lab.engine.jobs.task import Results, Task
-from epsilon_lab.engine.remedies.results import EPSILONS, SERVED, Kind, Remedy, Worth
+from epsilon_lab.engine.remedies.results import EPSILONS, Kind, Remedy, worth_of
 from epsilon_lab.engine.remedies.stricter import stricter
 from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Epsilon, Settings
@@ -29,7 +30,7 @@ class TryRemedy(GroupingTask[Remedy], AttackTask[Remedy]):
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
-        if self.kind in SERVED:
+        if self.kind in get_args(Serving):
             return [*models(self.experiment, self.shadows), self.experiment.data.source]
         tried, _ = self._tried()
         trained = (TrainModel(experiment=each) for each in (self.experiment, tried))
@@ -39,7 +40,7 @@ class TryRemedy(GroupingTask[Remedy], AttackTask[Remedy]):
         data, (tried, change) = self.experiment.data, self._tried()
         if self.kind == "rounded" or self.kind == "labels":
             served = self._models(results).serving(self.kind)
-            model, leakage, change = served.target, served.attack(), SERVED[self.kind]
+            model, leakage, change = served.target, served.attack(), servings(data.bands)[self.kind]
         else:
             model = results[TrainModel(experiment=tried)]
             leakage = with_groups(*(results[task] for task in attack_tasks(tried, self.shadows, self.groups)))
@@ -49,12 +50,12 @@ class TryRemedy(GroupingTask[Remedy], AttackTask[Remedy]):
             change=change,
             epsilon=self.epsilon,
             ceiling=tried.ceiling(results),
-            worth=Worth.of(model, current, data.measure, data.classes),
+            worth=worth_of(model, current, data.measure, data.classes),
             leakage=leakage.without_curves(),
         )
 
     def seconds(self) -> float:
-        return 2 + reading_seconds(self.experiment, 300) if self.kind in SERVED else 0.05
+        return 2 + reading_seconds(self.experiment, 300) if self.kind in get_args(Serving) else 0.05
 
     def _tried(self) -> tuple[Experiment, str]:
         current, family = self.experiment, self.experiment.family
@@ -86,12 +87,13 @@ class TryRemedy(GroupingTask[Remedy], AttackTask[Remedy]):
         chosen = (columns[name] for name in chosen_groups(current.data, self.groups))
         return Models(
             target,
-            current.data.classes,
+            current.data.label_groups,
             shadow_outputs(results, current, self.shadows),
             self.shadows,
             questions,
             sensitive_inputs(current),
             [each.replace(codes=each.codes[target.rows]) for each in chosen],
+            bands=current.data.bands,
         )
 
 
@@ -107,5 +109,5 @@ def remedy_tasks(
         experiment=experiment.vary(epsilon=None), kind="current", shadows=shadows, groups=tuple(groups)
     )
     private = {current.replace(kind="dp", epsilon=each) for each in (*epsilons, own) if each is not None}
-    plain = (current.replace(kind=kind) for kind in ("regularised", *SERVED))
+    plain = (current.replace(kind=kind) for kind in ("regularised", *servings(experiment.data.bands)))
     return [current, *plain, *sorted(private, key=lambda each: each.epsilon or 0)]

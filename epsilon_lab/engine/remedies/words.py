@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from epsilon_lab.engine.attacks.results import ExposedGroup
 from epsilon_lab.engine.attacks.sentences import group_name
+from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, points
 from epsilon_lab.engine.remedies.results import Remedy
 
 QUESTION = "Do we need DP?"
 BASIS = (
-    "“Observed” is the most that our attacks found, overall or in any class or group: a stronger attack might find "
+    "“Observed” is the most that our attacks found, overall or in any group of people: a stronger attack might find "
     "more, and a small group's figure owes something to luck. “Proven” holds for every attack and every "
-    "person. Rounding and labels help only while nobody outside can get the model itself."
+    "person. Giving out less helps only while nobody outside can get the model itself."
 )
 DP_IS = "DP, or differential privacy, adds noise in training: the smaller ε, the less any one person shows."
 USEFULNESS = "Usefulness is how far a model beats guessing, beside the model as it is."
@@ -78,8 +79,7 @@ def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]
         {
             "Option": each.title,
             "What changes": each.change,
-            "Accuracy": f"{each.worth.accuracy.value:.1%}",
-            **({"AUC": f"{each.worth.auc.value:.3f}"} if each.worth.auc else {}),
+            **{gauge.title: gauge.text(found.value) for gauge, found in each.worth.figures.items()},
             "Gain kept": f"{each.worth.kept.value:.0%}" if each.worth.kept else "–",
             "Worst leakage, points": _leakage(each),
             f"Within {100 * limit:g} points": _WITHIN.get(_status(each, limit), "Not shown"),
@@ -89,10 +89,10 @@ def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]
 
 
 def kept_note(current: Remedy) -> str:
-    by = "in ranking cases (AUC)" if current.worth.measure == "auc" else "in accuracy"
+    worth, by = current.worth, GAUGES[current.worth.measure]
     return (
-        f"“Gain kept” is the share of the current model's {GAIN}, {by}. Always naming the commonest class is right "
-        f"{current.worth.majority_accuracy:.1%} of the time."
+        f"“Gain kept” is the share of the current model's {GAIN}, in {by.title}. {by.meaning} Always guessing "
+        f"{worth.terms.guess} {worth.terms.gauge.clause(worth.guessing)}."
     )
 
 

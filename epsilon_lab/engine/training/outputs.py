@@ -25,6 +25,11 @@ class Outputs(Record):
     # In one entry with its outputs, so that the two are never of different runs. Shadows and version 1 kept none.
     fitted: FittedModel | None = None
 
+    @property
+    def truth(self) -> NDArray[Any]:
+        """What the model should have said: the classes' codes, or the amounts as floats."""
+        return self.labels if self.amounts is None else self.amounts
+
     @classmethod
     def of(cls, answers: Floats, labels: NDArray[Any], bands: Bands | None, **fields: Any) -> Self:
         """From what a model returns for rows with these labels: logits, or with `bands` one column of amounts."""

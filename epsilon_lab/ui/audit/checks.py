@@ -9,6 +9,8 @@ from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
+from epsilon_lab.engine.measures.terms import Terms
+from epsilon_lab.engine.phrases import capital
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.jobs import follow
@@ -26,6 +28,7 @@ _RECORDS = (
     "shadow models that were trained without it."
 )
 _WITH, _WITHOUT = "Confidence in its class", "Confidence if left out"
+_ERROR, _ERROR_WITHOUT = "The model's error", "Error if left out"
 
 
 def no_dp_control(lab: Lab, experiment: Experiment) -> Leakage | None:
@@ -63,18 +66,19 @@ def records_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
         f"{_RECORDS} {caution}Ranked by the {ATTACKS[found.attack].title} attack. Rows are counted from 1 among those "
         "in use, without the header or any that were left out. This list points at individuals: it is in no report."
     )
-    rows = [_record_row(record) for record in found.records]
+    rows = [_record_row(record, leakage.terms) for record in found.records]
     shares = dict.fromkeys((_WITH, _WITHOUT), st.column_config.NumberColumn(format="percent"))
-    st.dataframe(rows, hide_index=True, column_config=shares)
+    errors = dict.fromkeys((_ERROR, _ERROR_WITHOUT), st.column_config.NumberColumn(format="localized"))
+    st.dataframe(rows, hide_index=True, column_config=shares | errors)
     figures.download(rows, key="exposed-records")
 
 
-def _record_row(record: ExposedRecord) -> dict[str, object]:
+def _record_row(record: ExposedRecord, terms: Terms) -> dict[str, object]:
+    confidences = {_WITH: record.confidence, _WITHOUT: record.confidence_without}
     row: dict[str, object] = {
         "Row": record.row + 1,
-        "Class": record.label,
-        _WITH: record.confidence,
-        _WITHOUT: record.confidence_without,
+        capital(terms.group): record.label,
+        **(confidences if record.error is None else {_ERROR: record.error, _ERROR_WITHOUT: record.error_without}),
         "Non-members scoring as high": record.non_members_as_high,
     }
     return row | {f"“{column}”": value for column, value in record.groups.items()}

@@ -6,7 +6,7 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.registry import ATTACKS
 from epsilon_lab.engine.attacks.results import AttackResult, Leakage
-from epsilon_lab.engine.attacks.sentences import attack_title, exposure_sentence
+from epsilon_lab.engine.attacks.sentences import READ_ERRORS, attack_title, exposure_sentence
 from epsilon_lab.engine.phrases import NOT_MEASURABLE, points, points_range
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import figures
@@ -75,6 +75,8 @@ def attacks_section(leakage: Leakage, ceilings: Sequence[plots.Line], without_dp
         _scores_section(leakage)
     with right:
         st.subheader("What each attack assumes", anchor=False)
+        if leakage.amount:
+            st.markdown(READ_ERRORS)
         for name, attack in leakage.attacks.items():
             check = attack.validation_advantage
             checked = f" On a shadow model kept aside it reached {points_range(check)} points." if check else ""

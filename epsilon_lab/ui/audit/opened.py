@@ -10,8 +10,16 @@ from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.own_model.example import AuditExample
 from epsilon_lab.engine.own_model.results import Audit, Claimed
 from epsilon_lab.engine.own_model.tasks import AuditPredictions, is_of_several_models, mark_as_predictions
+from epsilon_lab.engine.own_model.words import EITHER
 from epsilon_lab.ui import choices, typed
-from epsilon_lab.ui.audit.ways_in import earlier_audits, splits_control, template_button, ways_in, with_splits
+from epsilon_lab.ui.audit.ways_in import (
+    amount_control,
+    earlier_audits,
+    splits_control,
+    task_for,
+    template_buttons,
+    ways_in,
+)
 from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.text import TERMS, error_in_place
@@ -52,7 +60,7 @@ def open_audit(lab: Lab) -> Opened | Sentences:
         return "Does the model that you already run reveal who it was trained on?", ""
     start.empty()
     mark_as_predictions(lab, file.upload)
-    task = with_splits(lab, file)
+    task = task_for(lab, file)
     return _as_chosen(lab, file, task, found) if (found := lab.get(task)) else _first_attack(lab, file, task)
 
 
@@ -66,9 +74,11 @@ def tested_controls(lab: Lab, opened: Opened) -> None:
         if opened.file is None or plain.source.computed_in_python:
             return
         group_choice("tested", "Also test each group of", plain.other_columns)
-        if not plain.labels_only:
+        if plain.classes and not plain.labels_only:
             help = "Attack it as if nobody but you could see the scores."
             st.toggle("It gives out only its decision", help=help, **choices.bound("labels_only", _labels_only(plain)))
+    if (task := task_for(lab, opened.file)).amount is not None:
+        amount_control(opened.file, task)
     preview_section(lab, opened.file, show_rows=False)
 
 
@@ -80,13 +90,18 @@ def _first_attack(lab: Lab, file: OpenFile, task: AuditPredictions) -> Sentences
         if not task.splits and is_of_several_models(column.name for column in preview.columns):
             splits_control(lab, file, task)
             return "These are the predictions of several models.", "Add the splits that they were trained on."
+        if (job := lab.job([task])) and job.error.startswith(EITHER):
+            amount_control(file, task)
+            return EITHER, ""
     if _attack(lab, task, "Attacking") or failed != has_failed(lab, task):
         st.rerun()
     if not failed:
         return "Attacking the predictions.", ""
     if task.splits:
         splits_control(lab, file, task)
-    template_button(with_splits=bool(task.splits))
+    if task.amount is not None:
+        amount_control(file, task)
+    template_buttons(with_splits=bool(task.splits))
     return "These predictions cannot be attacked as they stand.", ""
 
 
@@ -104,7 +119,7 @@ def _attack(lab: Lab, task: Task[Audit], title: str) -> bool:
 
 
 def _labels_only(plain: Audit) -> bool:
-    return not plain.labels_only and choices.get("labels_only") == "True"
+    return bool(plain.classes) and not plain.labels_only and choices.get("labels_only") == "True"
 
 
 def _claim_text(name: str, audit: Audit) -> str:

@@ -8,6 +8,7 @@ import streamlit as st
 from epsilon_lab.engine.attacks.worst import POINTS
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import ceiling_points, points
 from epsilon_lab.engine.remedies import words
 from epsilon_lab.engine.remedies.results import DEFAULT_LIMIT, Remedy
@@ -96,8 +97,11 @@ def remedies_rows(remedies: Sequence[Remedy], limit: float) -> Rows:
         {
             "Option": each.title,
             "What changes": each.change,
-            **interval_cells("Accuracy", each.worth.accuracy),
-            **interval_cells("AUC", each.worth.auc),
+            **{
+                column: cell
+                for name in each.worth.terms.gauges
+                for column, cell in interval_cells(GAUGES[name].title, getattr(each.worth, name)).items()
+            },
             **interval_cells("Gain kept", each.worth.kept),
             **interval_cells("Headline", each.leakage.headline.advantage),
             "Worst found": each.found.advantage,

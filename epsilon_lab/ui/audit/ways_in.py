@@ -1,20 +1,17 @@
 """How a user's own model gets here: from Python, from any other language, as one like it, or as predictions alone."""
 
 import re
+from collections.abc import Sequence
 
 import streamlit as st
 
 from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
+from epsilon_lab.engine.measures.terms import terms_for
 from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS
-from epsilon_lab.engine.own_model.tasks import (
-    RETURNED_TEMPLATE,
-    TEMPLATE,
-    AuditPredictions,
-    HandOutSplits,
-    predictions_in,
-)
+from epsilon_lab.engine.own_model.tasks import AuditPredictions, HandOutSplits, predictions_in
+from epsilon_lab.engine.own_model.templates import template_for
 from epsilon_lab.engine.own_model.words import WITHOUT_SHADOWS, splits_steps
 from epsilon_lab.engine.tables.stored import saved_datasets, stored_data
 from epsilon_lab.engine.tables.uploads import Upload, store_upload
@@ -35,9 +32,9 @@ _ALONE = """
 Neither the model nor its inputs are needed. Give one row per record, with these columns:
 
 - **member**: 1 if the model was trained on the record, 0 if it was held out
-- **label**: the record's true class
-- for each class, the model's probability, as in **prob_yes**, or its raw score, as in **logit_yes**; or just its
-  decision, as **prediction**
+- **label**: the record's true class or amount
+- for each class, the model's probability, as in **prob_yes**, or its raw score, as in **logit_yes**; or the predicted
+  amount or decision, as **prediction**
 - **person**, if one person can have several rows
 - any columns, such as sex or region, whose groups you want tested
 """
@@ -66,7 +63,7 @@ def ways_in(lab: Lab) -> None:
     with alone:
         st.markdown(_ALONE)
         st.caption(WITHOUT_SHADOWS)
-        template_button(with_splits=False)
+        template_buttons(with_splits=False)
 
 
 def model_like_yours(lab: Lab, view: str) -> None:
@@ -77,9 +74,12 @@ def model_like_yours(lab: Lab, view: str) -> None:
                     go_to("Audit", view=view, model=model, data=own_data_choice(table))
 
 
-def template_button(*, with_splits: bool) -> None:
-    text, label = (RETURNED_TEMPLATE, "an example of the predictions") if with_splits else (TEMPLATE, "a template")
-    st.download_button(f"Download {label}", text, "predictions.csv", icon=":material/download:", on_click="ignore")
+def template_buttons(*, with_splits: bool, amounts: Sequence[bool] = (False, True)) -> None:
+    with st.container(horizontal=True, width="content"):
+        for amount in amounts:
+            text, kind = template_for(with_splits=with_splits, amount=amount), "an amount" if amount else "classes"
+            label = f"Download {'an example' if with_splits else 'a template'} for {kind}"
+            st.download_button(label, text, "predictions.csv", icon=":material/download:", on_click="ignore")
 
 
 def earlier_audits(lab: Lab) -> None:
@@ -120,36 +120,53 @@ def _hand_out(lab: Lab) -> None:
         priority=Priority.QUICK,
     )
     if found := lab.get(task):
-        st.markdown("\n".join(f"1. {plain(step)}" for step in splits_steps(DEFAULT_SHADOWS, bool(task.member))))
+        steps = splits_steps(DEFAULT_SHADOWS, bool(task.member), terms_for(amount=found.amount))
+        st.markdown("\n".join(f"1. {plain(step)}" for step in steps))
         st.markdown(plain(" ".join(found.notes)))
         with st.container(horizontal=True):
             content, icon = found.data.tobytes, ":material/download:"
             st.download_button(
                 "Download the splits", content, "splits.csv", type="primary", icon=icon, on_click="ignore"
             )
-            template_button(with_splits=True)
+            template_buttons(with_splits=True, amounts=[found.amount])
 
 
-def with_splits(lab: Lab, file: OpenFile) -> AuditPredictions:
-    """With the splits that were chosen for this file, or else those that it was last audited with."""
-    task, chosen = AuditPredictions(upload=file.upload, options=file.options), choices.get(_splits_choice(file))
-    if chosen is None:
-        earlier = (each.splits for each in reversed(lab.store.tasks(AuditPredictions, file.upload.digest)))
-        return task.replace(splits=next((each for each in earlier if each and each in lab), None))
-    splits = Upload(digest=chosen) if re.fullmatch("[0-9a-f]{32}", chosen) else None
-    return task.replace(splits=splits if splits and splits in lab else None)
+def task_for(lab: Lab, file: OpenFile) -> AuditPredictions:
+    """With the splits and the kind of label that were chosen for this file, or else as it was last audited."""
+    earlier = list(reversed(lab.store.tasks(AuditPredictions, file.upload.digest)))
+    chosen, said = choices.get(_choice("splits", file)), choices.get(_choice("amount", file))
+    offered = [each.splits for each in earlier] if chosen is None else []
+    offered += [Upload(digest=chosen)] if chosen and re.fullmatch("[0-9a-f]{32}", chosen) else []
+    return AuditPredictions(
+        upload=file.upload,
+        options=file.options,
+        splits=next((each for each in offered if each and each in lab), None),
+        amount=said == "True" if said else next((each.amount for each in earlier), None),
+    )
+
+
+def amount_control(file: OpenFile, task: AuditPredictions) -> None:
+    def say(amount: bool) -> None:
+        choices.choose(**{_choice("amount", file): amount})
+
+    with st.container(horizontal=True):
+        for amount, label in ((True, "They are amounts"), (False, "They are classes")):
+            if amount is not task.amount:
+                st.button(label, on_click=say, args=(amount,))
 
 
 def splits_control(lab: Lab, file: OpenFile, task: AuditPredictions) -> None:
     if task.splits:
-        st.button("Use other splits", on_click=choices.choose, kwargs={_splits_choice(file): _OTHER_SPLITS})
+        st.button("Use other splits", on_click=choices.choose, kwargs={_choice("splits", file): _OTHER_SPLITS})
         return
     for made in lab.store.tasks(HandOutSplits)[-1:]:
         if st.button(plain(f"Use the splits last made for {made.table.title}"), type="primary"):
-            choices.choose(**{_splits_choice(file): store_upload(lab, "splits.csv", lab[made].data.tobytes()).digest})
+            choices.choose(
+                **{_choice("splits", file): store_upload(lab, "splits.csv", lab[made].data.tobytes()).digest}
+            )
             st.rerun()
-    file_control(lab, _splits_choice(file), "The splits, as you downloaded them")
+    file_control(lab, _choice("splits", file), "The splits, as you downloaded them")
 
 
-def _splits_choice(file: OpenFile) -> str:
-    return f"splits_{file.upload.digest[:8]}"
+def _choice(name: str, file: OpenFile) -> str:
+    return f"{name}_{file.upload.digest[:8]}"
