@@ -72,8 +72,10 @@ def test_codes_for_classes_raise_no_question(name, values):
     assert len(imported(labelled(name, values)).data.classes) == len(set(values))
 
 
-def test_costs_as_a_spreadsheet_writes_them_are_the_same_amounts():
-    written = [f"{cost:,.2f} €".translate(str.maketrans(",.", ".,")) for cost in COSTS.cost]
+@pytest.mark.parametrize("refund", ["-{} €", "-€{}", "({} €)", "€ ({})", "{}-"])
+def test_costs_as_a_spreadsheet_writes_them_are_the_same_amounts(refund):
+    sizes = (f"{abs(cost):,.2f}".translate(str.maketrans(",.", ".,")) for cost in COSTS.cost)
+    written = [refund.format(size) if cost < 0 else f"{size} €" for size, cost in zip(sizes, COSTS.cost, strict=True)]
     assert np.array_equal(imported(labelled("cost", written), csv={"sep": ";"}).data.labels, COSTS.cost)
 
 

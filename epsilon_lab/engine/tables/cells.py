@@ -26,6 +26,8 @@ BOOLEANS = dict.fromkeys(["1", "true", "t", "yes", "y"], 1.0) | dict.fromkeys(["
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)[.,]0{1,2}")
 _UNITS = r"^[\s$€£¥]+|[\s$€£¥%]+$"
+# As in -$5, and as accountants write it: ($5) or 5-.
+_NEGATIVE = r"^(?:-[$€£¥](.*)|\([\s$€£¥]*([^)]*?)[\s$€£¥%]*\)|(.*\d)-)$"
 _NUMBER = r"^[-+]?((\d+|[1-9]\d{0,2}(\d?(GROUP\d\d)*)(GROUP\d{3})+)(MARK\d*)?|MARK\d+)([eE][-+]?\d+)?$"
 _EXAMPLES, _MOST_FORMS = 200, 100
 _SERIAL_OF_1970 = 25_569
@@ -69,7 +71,7 @@ def is_missing(texts: pa.Array, marks: set[str]) -> NDArray[np.bool_]:
 def parse_numbers(texts: pa.Array, decimal: str) -> NDArray[np.float64]:
     """NaN where a text is no number with that decimal mark. Thousands marks, currency signs and % are passed over."""
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
-    texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _UNITS, ""), "^-[$€£¥]", "-")
+    texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _UNITS, ""), _NEGATIVE, r"-\1\2\3")
     pattern = _NUMBER.replace("GROUP", _GROUP_MARKS[decimal]).replace("MARK", f"[{decimal}]")
     readable = pc.match_substring_regex(texts, pattern + "|^[-+]?(?i:inf|infinity)$")
     plain = pc.replace_substring_regex(pc.if_else(readable, texts, None), _GROUP_MARKS[decimal], "")
