@@ -136,39 +136,45 @@ def time_auto(path: Path) -> list[dict[str, Any]]:
     return runs
 
 
-def measure_ebm(path: Path, epsilons: tuple[float, ...] = EPSILONS["ebm"]) -> list[dict[str, Any]]:
-    """With its defaults, on the same splits. It is given each column's range and categories for free."""
-    from interpret.privacy import DPExplainableBoostingClassifier
+def fitted_ebms(
+    learner: Any, table: pd.DataFrame, labels: np.ndarray, epsilons: tuple[float, ...]
+) -> Iterator[tuple[Any, np.ndarray, pd.DataFrame, dict[str, Any]]]:
+    """With its defaults, on the same splits. It is given each column's range and categories for free.
 
-    table = pd.read_csv(path)
-    classes, labels = np.unique(table.pop("label"), return_inverse=True)
+    Each comes with its held-out labels and rows, and the start of its result.
+    """
     numeric = table.select_dtypes("number").columns
     table = table.fillna(table[numeric].median()).astype({name: str for name in table if name not in numeric})
     types = ["continuous" if name in numeric else "nominal" for name in table]
     bounds = {name: (table[name].min(), table[name].max()) for name in numeric}
-    size, runs = min(MOST_ROWS, len(table) // 2), []
-    for epsilon in epsilons if len(classes) == 2 else ():
-        for seed in range(SPLITS):
-            train, test = np.split(np.random.default_rng([seed, 0]).permutation(len(table))[: 2 * size], 2)
-            model = DPExplainableBoostingClassifier(
-                feature_types=types, privacy_bounds=bounds, epsilon=epsilon, delta=DELTA, n_jobs=1
-            )
-            started = time.process_time()
-            model.fit(table.iloc[train], labels[train])
-            seconds = time.process_time() - started
-            result = scored(model.predict_proba(table.iloc[test]), labels[test])
-            runs.append({"epsilon": epsilon, "model": "DP-EBM", "seconds": seconds, **result})
-    return runs
+    size = min(MOST_ROWS, len(table) // 2)
+    for epsilon, seed in itertools.product(epsilons, range(SPLITS)):
+        train, test = np.split(np.random.default_rng([seed, 0]).permutation(len(table))[: 2 * size], 2)
+        model = learner(feature_types=types, privacy_bounds=bounds, epsilon=epsilon, delta=DELTA, n_jobs=1)
+        started = time.process_time()
+        model.fit(table.iloc[train], labels[train])
+        seconds = time.process_time() - started
+        yield model, labels[test], table.iloc[test], {"epsilon": epsilon, "model": "DP-EBM", "seconds": seconds}
 
 
-def runs_of(learner: str, python: str, name: str, folder: Path, cache: Path) -> pd.DataFrame:
+def measure_ebm(path: Path, epsilons: tuple[float, ...] = EPSILONS["ebm"]) -> list[dict[str, Any]]:
+    from interpret.privacy import DPExplainableBoostingClassifier
+
+    table = pd.read_csv(path)
+    classes, labels = np.unique(table.pop("label"), return_inverse=True)
+    fitted = fitted_ebms(DPExplainableBoostingClassifier, table, labels, epsilons if len(classes) == 2 else ())
+    return [run | scored(model.predict_proba(rows), true) for model, true, rows, run in fitted]
+
+
+def runs_of(learner: str, python: str, name: str, source: Source, folder: Path, cache: Path) -> pd.DataFrame:
+    """Measured by the running script's `--measure`, in that Python."""
     table, result = cache / f"{name}.csv", cache / f"{name}.{learner}.json"
     if not table.exists():
-        clean_table(folder, TABLES[name]).to_csv(table, index=False)
+        clean_table(folder, source).to_csv(table, index=False)
     if not result.exists():
-        command = [python, "-W", "ignore", __file__, "--measure", learner, str(table), str(result)]
+        command = [python, "-W", "ignore", sys.argv[0], "--measure", learner, str(table), str(result)]
         subprocess.run(command, check=True, env=os.environ | ONE_THREAD)
-    return pd.DataFrame(json.loads(result.read_text())).assign(learner=learner, table=name, half=TABLES[name].half)
+    return pd.DataFrame(json.loads(result.read_text())).assign(learner=learner, table=name, half=source.half)
 
 
 def verdicts(runs: pd.DataFrame) -> Iterator[str]:
@@ -235,13 +241,13 @@ def main() -> None:
     pythons = {"auto": sys.executable, "released": arguments.released, "ebm": arguments.ebm}
     names = [name for name, source in TABLES.items() if arguments.half in (None, source.half)]
     runs = pd.concat(
-        runs_of(learner, python, name, arguments.folder, arguments.cache)
+        runs_of(learner, python, name, TABLES[name], arguments.folder, arguments.cache)
         for name in names
         for learner, python in pythons.items()
     )
     print(runs.fillna(np.inf).pivot_table("score", ["table", "learner"], "epsilon", sort=False).round(3).to_string())
     timed = pd.concat(
-        runs_of(f"{learner} time", pythons[learner], name, arguments.folder, arguments.cache)
+        runs_of(f"{learner} time", pythons[learner], name, TABLES[name], arguments.folder, arguments.cache)
         for name in names
         for learner in ("auto", "ebm")
     )

@@ -21,12 +21,14 @@ _MOST_TRIALS = 40
 _SMALLEST_NEAR, _LARGEST_PRICED = 0.001, 10_000
 
 
-def calibrate(schedule: Schedule, epsilon: float, delta: float, *, with_statistics: bool = False) -> Budget:
-    """The least noise that spends at most `epsilon`, to within 0.1% of it."""
+def calibrate(
+    schedule: Schedule, epsilon: float, delta: float, *, with_statistics: bool = False, share: float = STATISTICS_SHARE
+) -> Budget:
+    """The least noise that spends at most `epsilon`, to within 0.1% of it. Any statistics take `share`."""
     whole_noise = gaussian_mechanism.get_sigma_gaussian(epsilon, delta)
-    statistics_noise = whole_noise / math.sqrt(STATISTICS_SHARE) if with_statistics else None
+    statistics_noise = whole_noise / math.sqrt(share) if with_statistics else None
     # The central limit theorem gives a first guess, for nothing; only the PLD is trusted.
-    for_steps = (1 - STATISTICS_SHARE * with_statistics) / whole_noise**2
+    for_steps = (1 - share * with_statistics) / whole_noise**2
     noise = math.log1p(for_steps / ((schedule.rate * schedule.rows_each) ** 2 * schedule.steps)) ** -0.5
     trials: list[Budget] = []
     while len(trials) < _MOST_TRIALS:

@@ -12,18 +12,24 @@ class Calibrate(Task[Budget]):
     epsilon: float
     delta: float
     with_statistics: bool = False
-    # Of the squared budget, for a family that takes full batches. Those compose exactly, and need no accountant.
+    # Of the squared budget, in place of the accountant's usual share.
     statistics_share: Annotated[float | None, AddedLater] = None
 
     shareable = True
     cold_seconds = 1.5
 
+    @property
+    def exact(self) -> bool:
+        """Full batches compose exactly, and need no accountant."""
+        return self.statistics_share is not None and self.schedule.rate == 1
+
     def run(self, results: Results) -> Budget:
-        if self.statistics_share:
+        if self.statistics_share and self.exact:
             from epsilon_lab.engine.privacy.gaussian import calibrate_exactly
 
             return calibrate_exactly(self.schedule, self.epsilon, self.delta, self.statistics_share)
 
-        from epsilon_lab.engine.privacy.accounting import calibrate
+        from epsilon_lab.engine.privacy.accounting import STATISTICS_SHARE, calibrate
 
-        return calibrate(self.schedule, self.epsilon, self.delta, with_statistics=self.with_statistics)
+        share = self.statistics_share or STATISTICS_SHARE
+        return calibrate(self.schedule, self.epsilon, self.delta, with_statistics=self.with_statistics, share=share)

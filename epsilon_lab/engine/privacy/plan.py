@@ -40,7 +40,7 @@ class Budget(Record):
 
     schedule: Schedule
     noise_multiplier: float
-    # Of the one Gaussian release that pays for scaling, centring and class counts; None if there is none.
+    # Of the one Gaussian release that pays for scaling, centring and the label's statistics; None if there is none.
     statistics_noise: float | None = None
     epsilon_spent: float
     delta: float

@@ -20,7 +20,7 @@ from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.binning import Binning
 from epsilon_lab.engine.training.objective import Labels, Objective, output_count
-from epsilon_lab.engine.training.recipes import Recipe, common_recipe
+from epsilon_lab.engine.training.recipes import Recipe, common_recipe, rounded
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
 Parameters = Mapping[str, NDArray[Any]]
@@ -101,8 +101,11 @@ class Family(ABC):
         return Schedule(people=recipe.train_size, batch_size=recipe.train_size, steps=1)
 
     def statistics_share(self, recipe: Recipe, data: DataCard) -> float | None:
-        """Of the squared budget, if its releases are all of full batches and are to be priced exactly."""
-        return None
+        """Of the squared budget, if not the accountant's usual one. With it, full batches are priced exactly.
+
+        An amount takes more of a small budget, since nothing can be learnt without its scale.
+        """
+        return None if data.classes else rounded(min(max(0.13 * recipe.signal**-0.5, 0.03), 0.5))
 
     def learn_encoder(
         self, recipe: Recipe, data: Dataset, rows: RowNumbers, noise_multiplier: float, stream: SecureStream

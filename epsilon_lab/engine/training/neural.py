@@ -24,7 +24,7 @@ from epsilon_lab.engine.training.family import (
 )
 from epsilon_lab.engine.training.inference import logits
 from epsilon_lab.engine.training.objective import Objective
-from epsilon_lab.engine.training.recipes import Optimiser, Privacy, Recipe
+from epsilon_lab.engine.training.recipes import Optimiser, Privacy, Recipe, rounded
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
 SMALLEST_CNN_IMAGE = 14
@@ -131,8 +131,8 @@ class Neural(Family):
         if privacy.microbatches:
             signal *= privacy.microbatches / (2 * schedule.batch_size)
         distance = 1 / (1 / (54 * signal**0.85) + 1 / 320) * self.distance_factor
-        rate = float(f"{min(distance / schedule.steps, 6) / privacy.clip:.3g}")
-        l2 = float(f"{self.l2_times_distance / (rate * schedule.steps):.3g}")
+        rate = rounded(min(distance / schedule.steps, 6) / privacy.clip)
+        l2 = rounded(self.l2_times_distance / (rate * schedule.steps))
         return Optimiser(name="momentum", learning_rate=rate, decays=True, l2=l2)
 
     def _require_images(self, data: DataCard) -> None:

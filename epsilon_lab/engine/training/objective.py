@@ -129,8 +129,8 @@ class Amount(Record):
 
     @staticmethod
     def residuals(outputs: Any, targets: Any) -> Any:
-        """A quarter of the error, so that the loss curves as cross-entropy does at even odds, and steps carry over."""
-        return (outputs - targets[:, None]) / 4
+        """A third of the error, so that the table model's usual clip norm cuts those beyond about 1.4 spreads."""
+        return (outputs - targets[:, None]) / 3
 
     tensor_residuals = residuals
 

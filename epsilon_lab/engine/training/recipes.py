@@ -1,5 +1,6 @@
 """Turn a user's settings into a complete description of a training run, from public sizes alone."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, PlainSerializer
@@ -54,6 +55,15 @@ class Recipe(Record):
     seed: int
     replicate: int
     growth: Annotated[Growth | None, AddedLater] = None  # Of trees.
+
+    @property
+    def signal(self) -> float:
+        """People times epsilon, which sets how much the noise matters. It is 1 for 10,000 people at an epsilon of 1."""
+        return self.train_size * self.privacy.epsilon / 10_000 if self.privacy else math.inf
+
+
+def rounded(value: float) -> float:
+    return float(f"{value:.3g}")
 
 
 def descent_steps(recipe: Recipe, classes: int) -> int:

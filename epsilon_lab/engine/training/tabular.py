@@ -1,11 +1,11 @@
 """The table model: a curve for each column over private bins, and a few units for interactions. It needs no TensorFlow.
 
-Its recipe reads public numbers only: people, classes and epsilon. The constants come from the tuning half of
-benchmarks/table_learner.py.
+Its recipe reads public numbers only: people, classes and epsilon. The constants come from the tuning tables of
+benchmarks/table_learner.py and benchmarks/amount_learner.py.
 """
 
-import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,11 @@ from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training.binning import BinnedRows, Binning, learn_binning
 from epsilon_lab.engine.training.family import Family, Parameters, Predictor, Randomness, TrainingSet, training_rows
 from epsilon_lab.engine.training.objective import Objective, output_count, padded
-from epsilon_lab.engine.training.recipes import Optimiser, Recipe, descent_steps
+from epsilon_lab.engine.training.recipes import Optimiser, Recipe, descent_steps, rounded
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
 _FEWEST_STEPS, _MOST_STEPS = 40, 120
 _SIGNAL_FOR_UNITS = 0.5  # Below it they add more noise than they explain.
-_UNITS_FOR_TWO_CLASSES, _UNITS_FOR_MORE = 12, 32
 _RARE_BELOW, _SLOWEST_PACE = 0.11, 0.35
 _BINS_PER_COLUMN = 60  # Roughly, for estimates.
 
@@ -37,25 +36,18 @@ class Tabular(Family):
         if len(data.input_shape) != 1:
             raise InputError("This model needs a table: choose two-views, mobilenet, pca-mlp or cnn for images.")
         common = super().recipe(settings, data)
-        signal, many, privacy = _signal(common), len(data.classes) > 2, common.privacy
-        # The penalty holds the noise down, and chance too. Training goes on until the penalty is what stops it.
-        l2 = 1 / (4000 * signal**0.8 if many else 2800 * signal**0.95) + 0.3 / common.train_size
-        if not many:
-            l2 = max(l2, 2 / common.train_size)  # Above an epsilon of about 2, chance alone calls for more.
-        distance = (0.3 if many else 0.24 if privacy else 1) / l2
-        if many and privacy:
-            l2 /= 2  # Here stopping early does more of that work.
-        fastest = 14 if many else 10 if privacy else 6  # Longer steps would overshoot.
+        signal, privacy = common.signal, common.privacy
+        tuning = _for_many_classes if len(data.classes) > 2 else _for_two_classes if data.classes else _for_an_amount
+        l2, distance, fastest, units = tuning(signal, common.train_size, bool(privacy))
         steps = int(min(max(distance / fastest, _FEWEST_STEPS), _MOST_STEPS))
         clip = privacy.clip if privacy else 1  # Dividing by it keeps that control from acting as a learning rate.
         rate = min(distance / steps, fastest) / clip
-        units = _UNITS_FOR_MORE if many else _UNITS_FOR_TWO_CLASSES
         return common.replace(
             name="tuned",
-            hidden=(units,) if signal >= _SIGNAL_FOR_UNITS else (),
+            hidden=(units,) if units else (),
             batch_size=common.train_size,
             epochs=steps,
-            optimiser=Optimiser(name="nesterov", learning_rate=_rounded(rate), l2=_rounded(l2 * clip)),
+            optimiser=Optimiser(name="nesterov", learning_rate=rounded(rate), l2=rounded(l2 * clip)),
             centre=True,
         )
 
@@ -65,7 +57,7 @@ class Tabular(Family):
     def statistics_share(self, recipe: Recipe, data: DataCard) -> float:
         """Bins need about the same accuracy at any epsilon, so they take more of a small one, up to a point."""
         usual = 0.15 if len(data.classes) > 2 else 0.1
-        return _rounded(max(usual * min(_signal(recipe) ** -0.4, 1.3), 0.02))
+        return super().statistics_share(recipe, data) or rounded(max(usual * min(recipe.signal**-0.4, 1.3), 0.02))
 
     def learn_encoder(
         self, recipe: Recipe, data: Dataset, rows: RowNumbers, noise_multiplier: float, stream: SecureStream
@@ -110,17 +102,34 @@ class Tabular(Family):
         return outputs
 
 
+class _Tuning(NamedTuple):
+    """The penalty holds the noise down, and chance too. Training goes on until the penalty is what stops it."""
+
+    l2: float
+    distance: float  # The steps' lengths together.
+    fastest: float  # Longer steps would overshoot.
+    units: int
+
+
+def _for_two_classes(signal: float, people: int, private: bool) -> _Tuning:
+    # Above an epsilon of about 2, chance alone calls for the larger penalty.
+    l2 = max(1 / (2800 * signal**0.95) + 0.3 / people, 2 / people)
+    return _Tuning(l2, (0.24 if private else 1) / l2, 10 if private else 6, 12 * (signal >= _SIGNAL_FOR_UNITS))
+
+
+def _for_many_classes(signal: float, people: int, private: bool) -> _Tuning:
+    """With DP, stopping early does half of the penalty's work."""
+    l2 = 1 / (4000 * signal**0.8) + 0.3 / people
+    return _Tuning(l2 / 2 if private else l2, 0.3 / l2, 14, 32 * (signal >= _SIGNAL_FOR_UNITS))
+
+
+def _for_an_amount(signal: float, people: int, private: bool) -> _Tuning:
+    l2 = 1 / (1300 * signal) + 2.5 / people
+    return _Tuning(l2, (0.3 if private else 1) / l2, 3, 12 * (signal >= 0.4 * _SIGNAL_FOR_UNITS))
+
+
 def _columns(data: DataCard) -> int:
     return len(data.description.inputs) if data.description else data.input_shape[0]
-
-
-def _signal(recipe: Recipe) -> float:
-    """People times epsilon, which sets how much the noise matters. It is 1 for 10,000 people at an epsilon of 1."""
-    return recipe.train_size * recipe.privacy.epsilon / 10_000 if recipe.privacy else math.inf
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")
 
 
 TABULAR = Tabular(
