@@ -18,7 +18,7 @@ from epsilon_lab.engine.jobs import local
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.timing.steps import steps_around
-from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
+from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.families import FAMILIES
 from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.recipes import Recipe
@@ -72,7 +72,7 @@ def test_a_new_family_needs_only_its_line_in_the_registry(monkeypatch, card):
     assert task.seconds() == 0.25 and task.memory() > 10**9
     assert "Nearest centre" in setting(experiment) and len(across_epsilon(experiment)) > 1
     assert steps_around(experiment) == steps_around(experiment.vary(model="mlp"))
-    model = fitted_model(memory, experiment)
+    model = memory[task].fitted
     assert model.privacy.epsilon == pytest.approx(3, rel=0.002)
     assert np.array_equal(model.predict(memory[card.source]), memory[task].logits)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from epsilon_lab.engine.data.dataset import Describe
-from epsilon_lab.engine.errors import InputError, LabError
+from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.tables.rows import encode_rows
@@ -16,11 +16,11 @@ from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training import pipeline
-from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
+from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.trainer import Trainer
 from epsilon_lab.engine.transfer import export_results
-from support.made_up_tables import EveryKindOfColumn, described
+from support.made_up_tables import EveryKindOfColumn
 from support.training import stream
 
 CITIES = ("Oslo", "Lima", "Pune")
@@ -57,7 +57,7 @@ def test_a_model_read_from_a_fresh_store_gives_the_scores_that_were_attacked(set
     Lab(tmp_path / "first").put(task, attacked)
     fresh = Lab(shutil.copytree(tmp_path / "first", tmp_path / "fresh"))
 
-    model, data = fitted_model(fresh, task.experiment), memory[source]
+    model, data = fresh[task].fitted, memory[source]
     assert np.ptp(attacked.logits, axis=0).all()
     assert np.array_equal(model.predict(as_new(data, attacked.rows)), attacked.logits)
     assert model.predict(as_new(data, attacked.rows[[7]])) == pytest.approx(attacked.logits[[7]], abs=1e-5)
@@ -75,12 +75,10 @@ def test_rows_of_another_shape_are_refused():
             model.predict(other)
 
 
-def test_a_shadow_keeps_no_model_and_a_twin_file_gets_its_own_description():
+def test_a_shadow_keeps_no_model():
     memory = InMemory()
     task, _ = trained(memory, model="xgboost")
     assert memory.compute(task.replace(shadow=0)).fitted is None
-    twin = task.experiment.replace(data=task.experiment.data.replace(description=described("renamed")))
-    assert fitted_model(memory, twin).description.inputs == ("renamed",)
 
 
 def test_a_private_model_holds_nothing_but_what_is_public_or_was_noised(monkeypatch):
@@ -124,7 +122,7 @@ def trained_on_a_file(lab):
 
 def test_a_model_scores_another_file_by_its_own_description(tmp_path):
     task, attacked = trained_on_a_file(Lab(tmp_path))
-    model = fitted_model(Lab(tmp_path), task.experiment)
+    model = Lab(tmp_path)[task].fitted
     later = "city;note;x\n" + "".join(f"{CITIES[row % 3]};new;{row * 0.37:.2f}\n" for row in (71, 3, 8))
     scores = model.predict(encode_rows(model.description, read_table(later.encode())))
     assert np.array_equal(scores, attacked.logits[[71, 3, 8]]) and len(np.unique(scores, axis=0)) > 1
@@ -145,12 +143,8 @@ def test_a_model_is_never_exported_and_is_deleted_with_its_table(tmp_path):
     assert trees not in on_disk()
 
 
-def test_a_model_of_version_1_keeps_its_scores_and_says_that_it_cannot_score_new_rows(tmp_path):
+def test_a_model_of_version_1_keeps_its_scores_and_nothing_else(tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "formats" / "version-1.zip", tmp_path)
     lab = Lab(tmp_path / "home")
     task = next(each for each in lab.store.tasks(TrainModel) if each.shadow is None)
-    assert len(lab[task].logits)
-    with pytest.raises(LabError, match=r"earlier Epsilon Lab.*--replicate"):
-        fitted_model(lab, task.experiment)
-    with pytest.raises(LabError, match="Train it first"):
-        fitted_model(lab, task.experiment.vary(replicate=99))
+    assert len(lab[task].logits) and lab[task].fitted is None

@@ -17,7 +17,7 @@ from epsilon_lab.engine.privacy.stream import SecureStream
 from epsilon_lab.engine.training import pipeline, table_training
 from epsilon_lab.engine.training.combinations import factored
 from epsilon_lab.engine.training.edges import bins_of, find_edges
-from epsilon_lab.engine.training.experiment import Experiment, TrainModel, fitted_model
+from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from support.made_up_data import Blobs
 from support.made_up_tables import Loans
 
@@ -122,7 +122,7 @@ def test_the_stored_model_gives_the_scores_that_were_attacked(tmp_path):
     with Lab(tmp_path) as lab:
         lab.put(TrainModel(experiment=run), outputs)
     with Lab(tmp_path) as lab:
-        model = fitted_model(lab, run)
+        model = lab[TrainModel(experiment=run)].fitted
     assert (model.family, model.privacy.epsilon) == ("tabular", 100)
     assert np.array_equal(model.predict(memory[source]), outputs.logits)
     with pytest.raises(InputError, match="not in the form"):

@@ -37,13 +37,12 @@ class Columns(Record):
     def read(self, model: FittedModel, content: bytes, options: ReadOptions) -> NewRows:
         from epsilon_lab.engine.shipping.reading import as_saved, emptiness_notes, read_new_table
         from epsilon_lab.engine.shipping.unseen import count_unseen
-        from epsilon_lab.engine.tables.rows import encode_columns, input_columns
+        from epsilon_lab.engine.tables.rows import encode_columns
 
         assert model.description
         table = read_new_table(content, model.description, options)
-        description = as_saved(model.description, table)
-        inputs = input_columns(description, table)
-        data = encode_columns(description, inputs, np.arange(len(table)))
+        inputs = as_saved(model.description, table)
+        data = encode_columns(model.description, inputs, np.arange(len(table)))
         notes = (*table.notes, *data.about.notes, *emptiness_notes(inputs, table))
         return NewRows(data, table.row_numbers, notes, count_unseen(model, data))
 

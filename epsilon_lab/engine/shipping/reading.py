@@ -1,5 +1,6 @@
 """A new file for a trained model. It may be saved quite unlike the one that the model learnt from."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -9,6 +10,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.options import ReadOptions
+from epsilon_lab.engine.tables.rows import ordered_inputs
 from epsilon_lab.engine.tables.table import Table, read_table
 
 _FEW_ROWS = 10
@@ -20,14 +22,12 @@ def read_new_table(content: bytes, description: Description, options: ReadOption
     return read_table(content, options.replace(header=header, description=None))
 
 
-def as_saved(description: Description, table: Table) -> Description:
-    """With this file's decimal marks and date forms. `table` was read without a description."""
-    inputs = [each for each in description.columns if each.role == "input"]
-    _require(table, [each.name for each in inputs])
+def as_saved(description: Description, table: Table) -> list[Column]:
+    """As `input_columns`, with this file's decimal marks and date forms. `table` was read without a description."""
+    _require(table, description.inputs)
     # Text that another separator divides was saved in another locale, or may have been.
     same_locale = table.options.delimiter in (None, description.layout.delimiter)
-    fitted = {each: _as_saved(each, table.column(each.name), same_locale) for each in inputs}
-    return description.replace(columns=tuple(fitted.get(each, each) for each in description.columns))
+    return [_as_saved(each, table.column(each.name), same_locale) for each in ordered_inputs(description)]
 
 
 def emptiness_notes(inputs: list[Column], table: Table) -> list[str]:
@@ -42,7 +42,7 @@ def emptiness_notes(inputs: list[Column], table: Table) -> list[str]:
     return notes
 
 
-def _require(table: Table, names: list[str]) -> None:
+def _require(table: Table, names: Sequence[str]) -> None:
     lacking = {}
     for name in names:
         try:
@@ -59,14 +59,15 @@ def _require(table: Table, names: list[str]) -> None:
         )
 
 
-def _as_saved(trained: DescribedColumn, column: Column, same_locale: bool) -> DescribedColumn:
+def _as_saved(trained: DescribedColumn, column: Column, same_locale: bool) -> Column:
+    as_trained = column.described_as(trained)
     if trained.type == "category":
-        return trained
+        return as_trained
     chosen = {"number": column.options.decimal, "date": column.options.day_first}.get(trained.type)
     trusted = chosen is None and (same_locale or trained.type != "number")
-    unreadable = column.described_as(trained).read(trained.type).unreadable
+    unreadable = as_trained.read(trained.type).unreadable
     if trusted and not unreadable.any():
-        return trained
+        return as_trained
     free = column.with_type(trained.type, missing=trained.missing)
     reading = free.read(trained.type)
     if np.isnan(reading.values).all() and reading.unreadable.sum() > 2:
@@ -75,5 +76,6 @@ def _as_saved(trained: DescribedColumn, column: Column, same_locale: bool) -> De
             f"The model reads “{trained.name}” as a {trained.type}, but no cell in it is one. See data row {row:,}."
         )
     if trusted and unreadable.sum() <= reading.unreadable.sum():
-        return trained
-    return free.describe("input", sensitive=trained.sensitive).replace(name=trained.name, offset=trained.offset)
+        return as_trained
+    found = free.describe("input", sensitive=trained.sensitive)
+    return column.described_as(found.replace(name=trained.name, offset=trained.offset))

@@ -6,14 +6,12 @@ from typing import Any, Generic, Self
 from pydantic import SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from epsilon_lab.engine.data.dataset import DataCard
-from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.jobs.task import R, Results, Task
 from epsilon_lab.engine.privacy.calibration import Calibrate
 from epsilon_lab.engine.privacy.plan import Budget, Schedule
 from epsilon_lab.engine.records import Record, for_key
 from epsilon_lab.engine.training.architecture import Architecture
 from epsilon_lab.engine.training.family import Family, training_rows
-from epsilon_lab.engine.training.fitted import FittedModel
 from epsilon_lab.engine.training.objective import output_count
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.engine.training.pipeline import statistics_releases, train_and_predict
@@ -136,17 +134,3 @@ class TrainModel(ExperimentTask[Outputs]):
         recipe, data = self.experiment.recipe, self.experiment.data
         # The logits of twice as many rows as it trains on, which are copied once when they are stored.
         return 16 * training_rows(recipe, data) * output_count(data) + self.experiment.family.memory(recipe, data)
-
-
-def fitted_model(results: Results, experiment: Experiment) -> FittedModel:
-    """The very model whose outputs are attacked. Training it again would give another, since noise never repeats."""
-    outputs = results.get(TrainModel(experiment=experiment))
-    if outputs is None:
-        raise LabError("This model has not been trained here, or was deleted. Train it first.")
-    if outputs.fitted is None:
-        raise LabError(
-            "This model was trained by an earlier Epsilon Lab, which kept its scores but not the model itself. Its "
-            "results still hold. For a model that can score new rows, train a fresh one with another --replicate."
-        )
-    # Two files with the same rows share a model, and may name or write their columns differently.
-    return outputs.fitted.replace(description=experiment.data.description)
