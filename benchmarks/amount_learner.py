@@ -114,7 +114,7 @@ def main() -> None:
         for learner, python in pythons.items()
     )
     for figure in ("r2", "error", "bias", "seconds"):
-        means = runs.fillna(np.inf).pivot_table(figure, ["table", "learner"], "epsilon", sort=False)
+        means = runs.fillna({"epsilon": np.inf}).pivot_table(figure, ["table", "learner"], "epsilon", sort=False)
         print(f"\n{figure}", means.round(3).to_string(), sep="\n")
     for title, part in runs.groupby("half", sort=False):
         print(f"\n{title.capitalize()} tables", *verdicts(part), sep="\n")

@@ -7,12 +7,14 @@ from scipy.special import expit
 from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.canary.guesses import best_bound, lowest_epsilon
 from epsilon_lab.engine.canary.trace import Prediction, judge
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.privacy.plan import Plan
 from epsilon_lab.engine.privacy.stream import SecureStream
 from support.faulty_trainers import FAULTS, faulty_table_trainer, faulty_trainer
 from support.made_up_data import experiment_on
+from support.made_up_tables import Loans
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +26,12 @@ def lab():
 def audit(lab, monkeypatch):
     monkeypatch.setattr("epsilon_lab.engine.canary.audit.SecureStream", lambda: SecureStream(bytes(16)))
 
-    def run(rows_per_person=1, **settings):
+    def run(rows_per_person=1, *, amount=False, **settings):
         settings = settings if "model" in settings else {"hidden": (8,), **settings}
-        task = CanaryAudit(experiment=experiment_on(lab, rows_per_person, **settings))
+        experiment = experiment_on(lab, rows_per_person, **settings)
+        if amount:
+            experiment = experiment.replace(data=lab.compute(Describe(source=Loans(people=600, classes=0))))
+        task = CanaryAudit(experiment=experiment)
         for need in task.needs(lab):
             lab.compute(need)
         return task.run(lab)
@@ -66,6 +71,15 @@ def test_the_table_models_trainer_leaves_the_predicted_trace(audit, settings):
 def test_a_fault_in_the_table_models_trainer_is_caught(audit, fault):
     with faulty_table_trainer(**fault):
         assert audit(3, model="tabular", epsilon=20).exceeds_claim
+
+
+@pytest.mark.parametrize(("faulty", "settings"), [(faulty_trainer, {}), (faulty_table_trainer, {"model": "tabular"})])
+def test_both_trainers_are_audited_on_an_amount(audit, faulty, settings):
+    sound = audit(amount=True, epsilon=3, **settings)
+    assert sound.trace.found == pytest.approx(1, abs=0.08) and not sound.exceeds_claim
+    for fault in ("half the noise", "no clipping"):
+        with faulty(**FAULTS[fault]):
+            assert audit(amount=True, epsilon=3, **settings).exceeds_claim
 
 
 def test_drawing_rows_in_place_of_people_is_caught(audit):

@@ -18,6 +18,7 @@ from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.records import objects_in
 from epsilon_lab.engine.shipping.onnx_file import to_onnx
 from epsilon_lab.engine.training import descent
+from support.costs import costs
 from support.visits import visits
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -60,7 +61,7 @@ def test_it_holds_only_these_fields_and_nothing_of_a_person():
     assert not any(text in each.lower() for text in (b"witness", b"p000005") for each in (content, to_onnx(content)))
 
 
-@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("classes", [2, 3, 0])
 def test_given_the_noisy_answers_no_persons_rows_change_a_byte(monkeypatch, classes):
     answers, mechanisms = [], {(Allowance, "release"): Allowance.release, (descent, "_add_noise"): descent._add_noise}
 
@@ -70,8 +71,9 @@ def test_given_the_noisy_answers_no_persons_rows_change_a_byte(monkeypatch, clas
         return epsilon_lab.train(table, "outcome", epsilon=8, person="patient_id").content
 
     table = visits(700, rows_each=2, classes=classes)
+    table["outcome"] = table.outcome if classes else costs(700, rows_each=2).cost
     changed = table.drop(index=2)
-    changed.loc[:1, ["age", "dose", "ward", "outcome"]] = 140, 1e9, "Never seen", "back"
+    changed.loc[:1, ["age", "dose", "ward", "outcome"]] = 140, 1e9, "Never seen", "back" if classes else -1e25
     first = trained(table, lambda answer: answers.append(copy.deepcopy(answer)) or answer)
     assert trained(changed, lambda _: answers.pop(0)) == first and not answers
 

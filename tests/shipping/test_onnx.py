@@ -24,6 +24,7 @@ from epsilon_lab.engine.shipping.onnx_hash import digest
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.options import ReadOptions
 from epsilon_lab.engine.tables.rows import slot_of
+from support.costs import costs
 from support.visits import visits
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -46,14 +47,14 @@ def odd_rows():
     return rows
 
 
-def through_onnx(content, rows):
+def through_onnx(content, rows, output="probabilities"):
     onnx.checker.check_model(exported := to_onnx(content))
     session = onnxruntime.InferenceSession(exported)
     rows = rows.assign(seen=(rows.seen - pd.Timestamp(0)) / pd.Timedelta(days=1))
     types = {"tensor(double)": float, "tensor(string)": object}
     inputs = {each.name: rows[[each.name]].to_numpy(types[each.type]) for each in session.get_inputs()}
     assert list(inputs) == ["age", "dose", "ward", "sex", "smoker", "seen"]
-    return session.run(["probabilities"], inputs)[0], session.get_modelmeta().custom_metadata_map
+    return session.run([output], inputs)[0], session.get_modelmeta().custom_metadata_map
 
 
 @pytest.mark.parametrize(("classes", "epsilon"), [(2, 0.5), (2, 10), (3, 10)])
@@ -62,6 +63,20 @@ def test_the_table_model(classes, epsilon):
     chances, about = through_onnx(model.content, odd_rows())
     assert np.abs(chances - model.predict_proba(odd_rows())).max() < 1e-5 < 0.03 < chances[:, 0].std()
     assert (json.loads(about["classes"]), json.loads(about["model_sha256"])) == (list(model.classes_), model.sha256_)
+
+
+@pytest.mark.parametrize("offset", [0, 1e10])
+def test_an_amount_keeps_its_digits_and_its_sign(offset):
+    table = costs().eval(f"cost = abs(cost) + {offset}")
+    file = parse_model(epsilon_lab.train(table, "cost", epsilon=10).content, "")
+    lowered = file.fitted.objective.replace(centre=file.fitted.objective.centre - 300, sign=1)
+    content = file.replace(fitted=file.fitted.replace(objective=lowered)).as_bytes()
+    amounts, expected = (
+        through_onnx(content, odd_rows(), "prediction")[0],
+        epsilon_lab.Model(content).predict(odd_rows()),
+    )
+    assert np.abs(amounts[:, 0] - expected).max() < 0.01 and expected.std() > 100
+    assert (expected.min() == 0) == (offset == 0)
 
 
 @pytest.mark.parametrize("widths", [(), (9, 5)])

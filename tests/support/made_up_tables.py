@@ -5,12 +5,16 @@ import numpy as np
 from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import Task
+from epsilon_lab.engine.measures.bands import Bands
 
 FEW_ROWS = 200
 
 
 class Loans(Task[Dataset]):
-    """The outcome is rare. With three classes, the third is told by the gap between two nearly equal numbers."""
+    """The outcome is rare. With three classes, the third is told by the gap between two nearly equal numbers.
+
+    With none, the label is the amount lost, which has a long tail and is often 0.
+    """
 
     people: int = 4000
     rows_each: int = 1
@@ -24,8 +28,11 @@ class Loans(Task[Dataset]):
         odds = -4.5 + 3 * (np.abs(year - 2020) > 4) + 2 * (region == 5) + 1.5 * flag + 2.5 * unknown
         labels = (random.logistic(size=rows) < odds).astype(np.int32)
         labels[(gap > 0.5) & (self.classes > 2)] = 2
+        if not self.classes:
+            labels = 100 * np.maximum(odds + 4.5, 0) * random.lognormal(0, 0.4, rows)
         return Dataset(
             about=About(title="Loans", simulated=True),
+            bands=None if self.classes else Bands.of(labels),
             classes=("repaid", "lost", "sold")[: self.classes],
             labels=labels,
             features=flag[:, None].astype(np.float16),

@@ -16,7 +16,7 @@ from epsilon_lab.engine.training.binning import learn_binning
 from epsilon_lab.engine.training.embedding import Embedding
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.family import Randomness, TrainingSet
-from epsilon_lab.engine.training.objective import Classes
+from epsilon_lab.engine.training.objective import objective_for
 from epsilon_lab.engine.training.recalibration import score_counts
 from epsilon_lab.engine.training.table_model import Weights, forward
 from epsilon_lab.engine.training.table_training import train
@@ -31,15 +31,21 @@ class Scene:
     def __init__(self, classes):
         self.data, random = Loans(people=300, classes=classes).run(None), np.random.default_rng(0)
         self.data.numbers[0] = 1e30, -np.inf, np.nan
+        self.data.labels[0] += 0 if classes else 1e30
         self.binning = learn_binning(self.data, np.arange(300), Allowance(0, SecureStream()), whiten=classes > 2)
         embedding, outputs = Embedding.of(self.binning), classes if classes > 2 else 1
+        self.objective = objective_for(self.data).learn(
+            self.data.classes, self.data.labels, Allowance(0, SecureStream())
+        )
+        self.targets = self.objective.targets(self.data.labels)
         shapes = (embedding.vectors.shape[0], outputs + UNITS), (UNITS, outputs)
         self.weights = Weights(*(random.normal(0, 0.5, shape).astype(np.float32) for shape in shapes))
-        self.vectors, self.class_weights = embedding.weighted(self.weights.table), np.arange(1.0, classes + 1) ** 2
+        self.vectors = embedding.weighted(self.weights.table)
+        self.class_weights = np.arange(1.0, classes + 1) ** 2 if classes else None
 
     def parts(self, rows, people):
-        inputs, objective = self.binning.encode(self.data, rows), Classes(names=self.data.classes)
-        training = TrainingSet(inputs, self.data.labels[rows], objective, people, self.class_weights)
+        inputs = self.binning.encode(self.data, rows)
+        training = TrainingSet(inputs, self.targets[rows], self.objective, people, self.class_weights)
         return descent.in_parts(training, slice(None), len(self.weights.table), 8)
 
     def gradient(self, rows, people, clip):
@@ -49,7 +55,7 @@ class Scene:
         return np.concatenate([each.ravel() for each in total])
 
 
-@pytest.fixture(scope="module", params=[2, 3], ids=["two classes", "three classes"])
+@pytest.fixture(scope="module", params=[2, 3, 0], ids=["two classes", "three classes", "an amount"])
 def scene(request):
     return Scene(request.param)
 
@@ -63,6 +69,8 @@ def test_the_gradient_is_that_of_the_loss(scene):
     def loss(distance):
         table = scene.weights.table + distance * (scene.vectors @ embedded.reshape(scene.vectors.shape[1], -1))
         logits = forward(Weights(table, scene.weights.mixing + distance * mixing.reshape(UNITS, -1)), part.inputs)[0]
+        if not scene.data.classes:
+            return part.loss_weights @ (logits[:, 0] - part.labels) ** 2 / 6
         logits = logits if logits.shape[1] > 1 else np.hstack([0 * logits, logits])
         return part.loss_weights @ (logsumexp(logits, axis=1) - logits[rows, part.labels])
 
@@ -87,9 +95,7 @@ def test_a_person_with_many_rows_moves_a_step_by_at_most_the_clip_norm(scene):
 def test_every_step_of_a_real_run_cuts_a_lone_person_to_the_clip_norm(scene):
     run = Experiment(data=Describe(source=Loans()).run({Loans(): scene.data})).vary(model="tabular", epsilon=40)
     plan, one = run.recipe.privacy.plan(run.calibration.run(None)).replace(clip=1e-9), np.array([3])
-    rows = TrainingSet(
-        scene.binning.encode(scene.data, one), scene.data.labels[one], Classes(names=scene.data.classes), one, None
-    )
+    rows = TrainingSet(scene.binning.encode(scene.data, one), scene.targets[one], scene.objective, one, None)
     recipe = run.recipe.replace(optimiser=run.recipe.optimiser.replace(learning_rate=1e9, l2=0))
     with patch.object(descent, "_add_noise", wraps=descent._add_noise) as add_noise:
         weights = train(recipe, rows, plan, Randomness(np.random.default_rng(0), SecureStream(bytes(16))))
@@ -113,7 +119,7 @@ class Witness:
     """Fits a model, and notes every noised sum. Given answers, it hands those back instead of its own."""
 
     def __init__(self, run, data, answers=None):
-        self.sums, self.answers, self.claimed = [], [], []
+        self.sums, self.answers, self.claimed, self.steps = [], [], [], []
         release, add_noise, self._given = Allowance.release, descent._add_noise, iter(answers or ())
 
         def on_release(allowance, total, *, sensitivity, share):
@@ -121,6 +127,7 @@ class Witness:
             return self._note(total, noised, sensitivity, sensitivity * allowance.noise(share))
 
         def on_step(total, plan, stream):
+            self.steps.append(len(self.sums))
             return self._note(
                 total, add_noise(total, plan, stream), plan.clip, plan.clip * plan.budget.noise_multiplier
             )
@@ -145,7 +152,9 @@ def flat(total):
     return np.concatenate([part.ravel() for part in (total if isinstance(total, tuple) else [total])])
 
 
-@pytest.fixture(scope="module", params=[(2, 1), (3, 3)], ids=["two classes", "three classes, by person"])
+@pytest.fixture(
+    scope="module", params=[(2, 1), (3, 3), (0, 2)], ids=["two classes", "three, by person", "an amount, by person"]
+)
 def witnessed(request):
     source, memory = Loans(people=2000, classes=request.param[0], rows_each=request.param[1]), InMemory()
     run = Experiment(data=memory.compute(Describe(source=source))).vary(model="tabular", epsilon=5, clip=0.3)
@@ -170,8 +179,10 @@ def test_every_release_has_fresh_noise_of_its_claimed_size_on_every_coordinate(w
     for noise in noises:
         assert abs(np.sqrt(np.mean(noise**2)) - 1) < 4 / np.sqrt(2 * len(noise))
     assert np.concatenate(noises).std() == pytest.approx(1, abs=0.01)
-    assert np.concatenate([noise[-12:] for noise in noises[-20:]]).std() == pytest.approx(1, abs=0.2)
-    assert abs(np.corrcoef(noises[-2], noises[-3])[0, 1]) < 0.1
+    assert np.concatenate(
+        [noise[-12:] for noise in noises[seen.steps[-20] : seen.steps[-1] + 1]]
+    ).std() == pytest.approx(1, abs=0.2)
+    assert abs(np.corrcoef(*[noises[at] for at in seen.steps[-2:]])[0, 1]) < 0.1
 
 
 def test_given_the_noised_answers_the_model_does_not_depend_on_the_rows(witnessed):
@@ -189,10 +200,11 @@ def test_replacing_a_person_by_an_outlier_moves_no_release_beyond_twice_its_sens
     run, data, seen = witnessed
     numbers, labels = data.numbers.copy(), data.labels.copy()
     own = slice(0, len(labels) // 2000)
-    numbers[own], labels[own] = (1e30, -1e30, 1e30), (labels[own] + 1) % 2
+    numbers[own], labels[own] = (1e30, -1e30, 1e30), (labels[own] + 1) % 2 if data.classes else 1e30
     changed = Witness(run, data.replace(numbers=numbers, labels=labels), seen.answers)
     moves = [
         np.linalg.norm(a - b) / claim[0] for a, b, claim in zip(seen.sums, changed.sums, seen.claimed, strict=True)
     ]
     # A replacement is one removal and one addition. In counts and moments, the two are at least at right angles.
-    assert 1 < max(moves[: -run.recipe.epochs]) <= 2**0.5 + 1e-6 and max(moves) <= 2.001
+    counts = [move for move, total in zip(moves[: seen.steps[0]], seen.sums, strict=False) if len(total) > 1]
+    assert 1 < max(counts) <= 2**0.5 + 1e-6 and max(moves) <= 2.001

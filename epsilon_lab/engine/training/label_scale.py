@@ -31,7 +31,9 @@ _DISTANCES = 2.0 ** np.arange(-50, 25)  # As multiples of a common value.
 # In standard deviations of the noise. A false count far out would make the scale far too wide, so it must be rare.
 _MAYBE, _LIKELY, _SURE = 1.5, 3.5, 5.0
 _OUTLIER_SHARE = 0.002
-_USUAL_OUTPUTS, _LIKELY_SLOPE, _LIKELY_SHIFT = 2.5, 0.4, 0.3
+_USUAL_OUTPUTS, _LIKELY_SLOPE, _LIKELY_SHIFT, _SMALL_NOISE = 2.5, 0.4, 0.3, 0.02  # In spreads.
+
+FARTHEST = 4  # Times the reach. No amount counts as lying farther out.
 
 
 class LabelScale(NamedTuple):
@@ -58,11 +60,14 @@ def correction(outputs: Floats, targets: Floats, reach: float, allowance: Allowa
     """
     middle = _mean(outputs, _USUAL_OUTPUTS, allowance, _FOR_OUTPUTS)
     width = max(_mean(np.abs(outputs - middle), _USUAL_OUTPUTS, allowance, _FOR_OUTPUTS), 1e-3)
-    shift = _mean(targets - outputs, reach, allowance, _FOR_ERRORS)
+    # More of a long tail is let in where the noise that this adds stays small.
+    noise = allowance.noise(_FOR_ERRORS) / len(outputs)
+    largest = float(np.clip(_SMALL_NOISE / noise, reach, FARTHEST * reach))
+    shift = _mean(targets - outputs, largest, allowance, _FOR_ERRORS)
     # If errors rise with the outputs by some slope, this is that slope times the width.
-    lean = _mean((targets - outputs - shift) * np.sign(outputs - middle), reach, allowance, _FOR_ERRORS)
+    lean = _mean((targets - outputs - shift) * np.sign(outputs - middle), largest, allowance, _FOR_ERRORS)
     # Each change is believed as far as a likely one would stand out from the noise.
-    variance = (reach * allowance.noise(_FOR_ERRORS) / len(outputs)) ** 2
+    variance = (largest * noise) ** 2
     slope = max(1 + lean * width / (width**2 + variance / _LIKELY_SLOPE**2), 0)
     return slope, shift / (1 + variance / _LIKELY_SHIFT**2) + (1 - slope) * middle
 
@@ -100,7 +105,7 @@ def _reach(distances: Floats, size: float, allowance: Allowance) -> float:
         faded = np.r_[counts[bin_number + 1 :] <= max(_MAYBE * noise, outliers), True]
         return float(edges[bin_number + 1 + np.argmax(faded)])
 
-    reach = faded_after(max(np.flatnonzero(counts > max(_SURE * noise, outliers)), default=0))
+    reach = faded_after(int(np.flatnonzero(counts > max(_SURE * noise, outliers)).max(initial=0)))
     # Where most have one amount, such as 40 hours, the rest may stand out only when they are counted together.
     rest = len(distances) * _mean(distances > reach, 1, allowance, _FOR_THE_REST)
     plausible = (edges[:-1] >= reach) & (edges[:-1] < 8 * size)

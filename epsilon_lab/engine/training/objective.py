@@ -14,14 +14,13 @@ from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.dataset import DataCard, Dataset
 from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.records import Record
-from epsilon_lab.engine.training.label_scale import correction, learn_scale
+from epsilon_lab.engine.training.label_scale import FARTHEST, correction, learn_scale
 
 Labels = NDArray[Any]  # A class's number, or an amount.
 Residuals = Callable[[Any, Any], Any]  # From outputs and targets to the loss's gradient at those outputs.
 
 # A forest gives exact zeros, and a class missing from training has no probability at all.
 LEAST_PROBABILITY = 1e-6
-_FARTHEST_TARGET = 4  # Times the reach.
 
 
 class Classes(Record):
@@ -118,7 +117,7 @@ class Amount(Record):
 
     def targets(self, labels: Labels) -> Labels:
         """They are cut far out, so that even without DP one huge value cannot take over a model."""
-        farthest = _FARTHEST_TARGET * self.reach
+        farthest = FARTHEST * self.reach
         return (np.clip(labels - self.centre, -farthest, farthest) / self.spread).astype(np.float32)
 
     def answers(self, outputs: Floats) -> Floats:
