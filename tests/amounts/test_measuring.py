@@ -70,6 +70,11 @@ def test_always_naming_the_median_keeps_nothing_although_its_typical_error_is_sm
     assert found.kept.value == 0 and utility_clause(found, 1) == "is not clearly better than guessing"
 
 
+def test_a_model_that_is_wild_on_a_few_rows_is_not_said_to_be_possibly_good():
+    world = CostWorld(rows=300)
+    assert utility(world.amounts, world.expected * (1 + 300 * (world.person % 150 == 1)), world.expected).r2.high < 0
+
+
 def test_the_intervals_cover_the_truth():
     random, covered = np.random.default_rng(0), []
     for _ in range(300):

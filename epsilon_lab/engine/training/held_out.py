@@ -63,10 +63,15 @@ class ScoredRows:
         assert self.amounts is not None and self.predictions is not None
         return abs(self.amounts - self.predictions), abs(self.amounts - self.sample.mean(self.amounts))
 
-    def r2(self) -> Floats:
-        """A ratio of two means, so each row also counts for what it adds to the lower one."""
-        gain, guessed = self.gain("r2"), self.errors()[1] ** 2
-        return gain - self.sample.mean(gain) * (guessed / (self.sample.mean(guessed) or 1) - 1)
+    def r2(self) -> Interval:
+        """One less a ratio of two mean squares. The interval is from its logarithm, which is less skewed."""
+        own, guessed = np.square(self.errors())
+        of_own, of_guessed = self.sample.mean(own), self.sample.mean(guessed)
+        if not (of_own and of_guessed):
+            return Interval(**dict.fromkeys(("value", "low", "high"), float(of_guessed > 0)))
+        ratio = of_own / of_guessed
+        factor = math.exp(Z * math.sqrt(self.sample.variance_of_mean(own / of_own - guessed / of_guessed)))
+        return Interval(value=1 - ratio, low=1 - ratio * factor, high=1 - ratio / factor)
 
     def gain(self, measure: Measure) -> Floats:
         """Over guessing. One class alone cannot be ranked, and one amount alone leaves nothing to explain."""

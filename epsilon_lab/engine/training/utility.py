@@ -171,7 +171,7 @@ def _of_amounts(
     def figures(rows: ScoredRows, prefix: str = "") -> dict[str, Any]:
         return {
             f"{prefix}mean_absolute_error": mean_interval(rows.errors()[0], own.sample, most=math.inf),
-            f"{prefix}r2": mean_interval(rows.r2(), own.sample, least=-math.inf),
+            f"{prefix}r2": rows.r2(),
         }
 
     return AmountUtility(
