@@ -11,14 +11,16 @@ from epsilon_lab.ui.audit.trained_here import attacks_view
 from epsilon_lab.ui.controls import experiment_controls
 from epsilon_lab.ui.page import run_page
 
-VIEWS = {"here": "A model trained here", "remedies": QUESTION, "own": "Your own model"}
+VIEWS = {"here": "Trained here", "remedies": QUESTION, "own": "Your own model"}
 
 
 def draw(lab: Lab) -> None:
-    with (head := st.container(horizontal=True, vertical_alignment="center", gap="large")):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        strip = st.container(width="content")
+        st.space("stretch")
         view = choices.view("view", "What to audit", VIEWS)
     if view == "own":
-        own_model_view(lab, head)
+        own_model_view(lab, strip)
     elif experiment := experiment_controls(lab):
         (remedies_view if view == "remedies" else attacks_view)(lab, experiment)
 

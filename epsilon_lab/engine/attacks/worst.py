@@ -7,6 +7,7 @@ from epsilon_lab.engine.attacks.sentences import group_name, status, unseen_clau
 from epsilon_lab.engine.phrases import LEAKAGE, capital
 from epsilon_lab.engine.records import Interval
 
+_MOST_SPOTS = 3
 POINTS = f"{LEAKAGE} Picking out 30 of 100 people in the data, against 20 of 100 others, is 10 points."
 
 
@@ -33,7 +34,7 @@ class Leak(NamedTuple):
 
 
 def leaks(leakage: Leakage) -> list[Leak]:
-    """Everyone's, and then the hot spots that leak more, the worst last."""
+    """Everyone's, and then the few hot spots that leak most, the worst last."""
     everyone = Leak(leakage.headline.advantage.value, None, leakage.headline)
     spots = (
         Leak(spot.at_least, spot, None)
@@ -44,7 +45,8 @@ def leaks(leakage: Leakage) -> list[Leak]:
     worse = [each for each in spots if round(each.advantage - everyone.advantage, 3) > 0]
     worse.sort(key=lambda each: each.advantage)
     # Sure hits are hard to explain, so they are left out unless they are the worst.
-    return [everyone, *(each for each in worse if isinstance(each.spot, ExposedGroup) or each is worse[-1])]
+    shown = [each for each in worse if isinstance(each.spot, ExposedGroup) or each is worse[-1]]
+    return [everyone, *shown[-_MOST_SPOTS:]]
 
 
 def worst_sentence(leakage: Leakage) -> str:

@@ -82,7 +82,7 @@ class AuditResult:
                 found.append(try_remedy("regularised", stricter[1], models, current))
             found += giving_out_less(current)
             for epsilon, ceiling, models in trial.private(epsilons, bar.update) if epsilons else ():
-                change = "Table model, trained with DP"
+                change = "Epsilon Lab's table model, trained with DP"
                 found.append(try_remedy("dp", change, models, current, epsilon=epsilon, ceiling=ceiling))
             bar.update()
         notes = (
@@ -202,6 +202,7 @@ def audit(
     source = Source(
         data=About(title=title, person_column=named, inputs=inputs, sensitive=tuple(hidden)),
         model=learners.title_of(estimator),
+        label=y if isinstance(y, str) else str(getattr(y, "name", None) or ""),
         fingerprint=joblib.hash((rows.X, rows.y, rows.people)),
         rows=len(people),
         people=None if rows.people is None else int(people.max()) + 1,

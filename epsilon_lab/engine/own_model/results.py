@@ -60,6 +60,7 @@ class Source(Record):
 
     data: About
     model: str = "Your model"
+    label: str = ""  # The name of what it predicts.
     fingerprint: str
     rows: int
     people: int | None

@@ -66,7 +66,8 @@ def answer_parts(remedies: Sequence[Remedy], limit: float) -> tuple[str, str]:
             f"Nothing tried without DP is within {within}: {nearest}.",
         )
     else:
-        verdict, without = "Perhaps. ", f"These rows cannot show that anything without DP is within {within}."
+        verdict = "Yes, as far as these rows show. " if best else ""
+        without = f"These rows cannot show that anything without DP is within {within}."
     return (verdict + effect(best, current), without) if best else (verdict + without, proof)
 
 
@@ -80,7 +81,7 @@ def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]
             "Option": each.title,
             "What changes": each.change,
             **{gauge.title: gauge.text(found.value) for gauge, found in each.worth.figures.items()},
-            "Gain kept": f"{each.worth.kept.value:.0%}" if each.worth.kept else "–",
+            "Usefulness kept": f"{each.worth.kept.value:.0%}" if each.worth.kept else "–",
             "Worst leakage, points": _leakage(each),
             f"Within {100 * limit:g} points": _WITHIN.get(_status(each, limit), "Not shown"),
         }
@@ -91,8 +92,8 @@ def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]
 def kept_note(current: Remedy) -> str:
     worth, by = current.worth, GAUGES[current.worth.measure]
     return (
-        f"“Gain kept” is the share of the current model's {GAIN}, in {by.title}. {by.meaning} Always guessing "
-        f"{worth.terms.guess} {worth.terms.gauge.clause(worth.guessing)}."
+        f"“Usefulness kept” is the share of the current model's {GAIN}, by this measure. {by.title}: "
+        f"{by.meaning} Always guessing {worth.terms.guess} {worth.terms.gauge.clause(worth.guessing)}."
     )
 
 

@@ -79,7 +79,11 @@ def _leak(lab: Lab, opened: Opened) -> tuple[str, str]:
 
 def _remedies(lab: Lab, opened: Opened) -> tuple[str, str]:
     audit = _with_remedies(lab, opened)
-    sentences = show_remedies(audit.remedies) if audit.remedies else (remedy_words.QUESTION, remedy_words.DP_IS)
+    sentences = (
+        show_remedies(audit.remedies, dp_page="Your data")
+        if audit.remedies
+        else (remedy_words.QUESTION, remedy_words.DP_IS)
+    )
     if opened.file and not any(each.kind == "dp" for each in audit.remedies):
         st.markdown("A simpler model and DP need training. Call `remedies()` on an audit in Python, or try them here:")
         model_like_yours(lab, view="remedies")

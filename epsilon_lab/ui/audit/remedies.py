@@ -19,6 +19,7 @@ from epsilon_lab.ui.audit.plots import Line, draw_lines
 from epsilon_lab.ui.audit.summary import detail
 from epsilon_lab.ui.figures import Rows, interval_cells
 from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.page import link
 from epsilon_lab.ui.text import TERMS, answer, plain
 
 TO_REMEDIES = "Next: compare remedies"
@@ -39,16 +40,20 @@ def remedies_view(lab: Lab, experiment: Experiment) -> None:
     found = list(filter(None, map(lab.get, tasks)))
     sentence, aside = words.QUESTION, f"{_ABOUT} {words.DP_IS}"
     if found and found[0].kind == "current":
-        answered = show_remedies(found)
+        answered = show_remedies(found, dp_page="Decide")
         sentence, aside = answered if finished else (sentence, aside)
     st.caption(plain(setting(tasks[0].experiment)))
     with top:
         answer(sentence, aside)
 
 
-def show_remedies(remedies: Sequence[Remedy]) -> tuple[str, str]:
-    """Draws them, and returns the page's first sentence with its aside."""
-    picture, limit = st.container(), limit_control()
+def show_remedies(remedies: Sequence[Remedy], dp_page: str) -> tuple[str, str]:
+    """Draws them, and returns the first sentence with its aside. `dp_page` leads to a model with DP."""
+    picture = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        limit = limit_control()
+        if (best := words.cheapest(remedies, limit)) and best.kind == "dp":
+            link(dp_page, "Train one with DP →")
     with picture:
         figures.draw(remedies_figure(remedies, limit), key="remedies")
         st.caption(plain(f"{words.USEFULNESS} {POINTS}"))
@@ -61,14 +66,13 @@ def show_remedies(remedies: Sequence[Remedy]) -> tuple[str, str]:
 
     detail("remedies", "What does each remedy change, and what does it cost?", table)
     advice, more = words.answer_parts(remedies, limit)
-    best = words.cheapest(remedies, limit)
     change = f"What changes: {best.change}. " if best and best.kind != "current" else ""
     return f"{words.QUESTION} {advice}", f"{change}{more} {words.DP_IS}"
 
 
 def remedies_figure(remedies: Sequence[Remedy], limit: float) -> go.Figure:
     """Two panels on one list of options. In a scatter plot, those that do about as well would hide each other."""
-    plot = figures.figure("Usefulness kept, %", "", height=110 + 28 * len(remedies))
+    plot = figures.figure("Usefulness<br>kept, %", "", height=125 + 28 * len(remedies))
     plot.add_bar(
         y=[each.title for each in remedies],
         **figures.with_intervals((each.worth.kept for each in remedies), scale=100, axis="x"),
@@ -87,8 +91,9 @@ def remedies_figure(remedies: Sequence[Remedy], limit: float) -> go.Figure:
         labels = {"text": said, "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
         plot.add_bar(**bars, **labels, orientation="h", xaxis="x2", name=name, marker_color=colour)
     draw_lines(plot, [Line.limit(limit)], axis="x2")
-    leakage = {"title": {"text": "Worst leakage, points", "standoff": 10}, "domain": [0.53, 0.95], "anchor": "y"}
-    plot.update_layout(xaxis={"domain": [0, 0.47]}, xaxis2=leakage, barmode="overlay", bargap=0.35, legend={"x": 0.53})
+    leakage = {"title": {"text": "Worst leakage,<br>points", "standoff": 10}, "domain": [0.53, 0.95], "anchor": "y"}
+    plot.update_layout(xaxis={"domain": [0, 0.44]}, xaxis2=leakage, barmode="overlay", bargap=0.35, legend={"x": 0.53})
+    plot.update_traces(error_x_color=figures.NEUTRAL)
     return plot.update_xaxes(showgrid=True, rangemode="tozero", fixedrange=True).update_yaxes(autorange="reversed")
 
 

@@ -38,6 +38,7 @@ def leaks_picture(leakage: Leakage, lines: list[Line], without_dp: Leakage | Non
     draw_lines(plot, lines)
     widest = max(*ends, *luck, *(100 * line.at for line in lines), _NARROWEST)
     plot.update_xaxes(range=[0, 1.15 * widest], showgrid=True).update_layout(barmode="overlay")
+    plot.update_traces(error_x_color=figures.NEUTRAL)
     names = [figures.wrapped(title, 20) for title in bars]
     plot.update_yaxes(tickvals=places, ticktext=names, range=[len(bars) - 0.5, -0.5], tickfont_size=14)
     figures.draw(plot, key="leaks")

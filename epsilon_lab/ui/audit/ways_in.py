@@ -19,7 +19,7 @@ from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.controls import own_data_choice, sensitive_control
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.page import go_to, link
+from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control
 
@@ -89,11 +89,12 @@ def earlier_audits(lab: Lab) -> None:
         st.selectbox("Or open an earlier one", names, format_func=names.__getitem__, **shown)
 
 
-def _table_control(lab: Lab, key: str) -> ImportTable | None:
+def _table_control(lab: Lab, way: str) -> ImportTable | None:
     if not (tables := saved_datasets(lab)):
-        link("Your data", "First add the table that the model is trained on, and then come back →")
+        if st.button("First add the table that it is trained on →", key=f"add-{way}"):
+            go_to("Your data", bring=None, table=None, for_audit=way)
         return None
-    return tables[st.selectbox("Your table", tables, len(tables) - 1, width=280, key=f"table-{key}")]
+    return tables[st.selectbox("Your table", tables, len(tables) - 1, width=280, key=f"table-{way}")]
 
 
 def _hand_out(lab: Lab) -> None:
