@@ -9,12 +9,15 @@ import pytest
 from epsilon_lab.engine.attacks.attack import Attack
 from epsilon_lab.engine.attacks.direct import Models
 from epsilon_lab.engine.attacks.registry import ATTACKS
+from epsilon_lab.engine.attacks.results import ClassResult
+from epsilon_lab.engine.attacks.sentences import exposure_sentence
 from epsilon_lab.engine.attacks.worst import caveat, leaks, worst_sentence
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory
 from epsilon_lab.engine.own_model.example import AuditExample
 from epsilon_lab.engine.own_model.tasks import mark_as_predictions, predictions_in
 from epsilon_lab.engine.own_model.words import cheapest_remedy, plain_headline
+from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.training.outputs import Outputs
 from epsilon_lab.ui.audit import plots
@@ -79,3 +82,14 @@ def test_an_attack_that_is_added_by_the_recipe_is_run_and_drawn(shadows, monkeyp
         assert "New" in [trace.name for trace in plots.roc_figure(found, []).data]
     else:
         assert "shadow model" in found.not_run["new"]
+
+
+def test_a_class_whose_place_on_the_chance_band_belies_its_verdict_is_explained():
+    def group(label, advantage, exposed):
+        lead = Interval(value=advantage, low=advantage - 0.1, high=advantage + 0.1)
+        return ClassResult(label=label, members=50, non_members=50, advantage=lead, exposed=exposed)
+
+    clear, lucky, large = group("clear", 0.5, True), group("lucky", 0.21, False), group("large", 0.1, True)
+    assert exposure_sentence([clear], 0.2) == "Exposed beyond chance: “clear”."
+    assert "yet not shown to be exposed: “lucky”. Luck passes" in exposure_sentence([clear, lucky], 0.2)
+    assert exposure_sentence([large], 0.2).endswith("a large one can be exposed inside it.")

@@ -176,7 +176,7 @@ def exposure_sentence(groups: Sequence[ClassResult], chance: float | None = None
                 "20, and “exposed” takes firmer evidence than that."
             )
         if any(one.exposed and one not in above for one in ranked):
-            said.append("The band is as wide as the smallest need, so a large one can be exposed inside it.")
+            said.append("Small groups make the band wide, so a large one can be exposed inside it.")
     if unmeasured := [one.label for one in groups if one.advantage is None]:
         said.append(f"Too few rows: {listed(unmeasured)}.")
     return " ".join(said)

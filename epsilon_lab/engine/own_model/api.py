@@ -24,7 +24,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.own_model import learners, words
 from epsilon_lab.engine.own_model.results import Audit, Claimed, Source, giving_out_less, try_remedy
-from epsilon_lab.engine.own_model.rows import Rows
+from epsilon_lab.engine.own_model.rows import GivenRows
 from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS, deal
 from epsilon_lab.engine.own_model.tasks import SAVED_OPENING, AuditPredictions
 from epsilon_lab.engine.own_model.trial import Trial
@@ -190,7 +190,7 @@ def audit(
     claimed = Claimed.given(claimed_epsilon, claimed_delta)
     fitted = _target(estimator, model, trained_on)
     amount = learners.predicts_amount(estimator) if amount is None else amount
-    rows = Rows.of(X, y, person, amount, list(getattr(fitted, "feature_names_in_", ())))
+    rows = GivenRows.of(X, y, person, amount, list(getattr(fitted, "feature_names_in_", ())))
     people = np.arange(len(rows.y)) if rows.people is None else rows.people
     splits = deal(people, None if trained_on is None else rows.members(trained_on), shadows, seed)
     hidden = list(dict.fromkeys(map(str, [sensitive] if isinstance(sensitive, str | int) else sensitive)))

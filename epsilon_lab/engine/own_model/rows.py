@@ -25,7 +25,7 @@ from epsilon_lab.engine.tables.table import read_table
 _MOST_GROUPS_OF_A_NUMBER = 20
 
 
-class Rows(NamedTuple):
+class GivenRows(NamedTuple):
     X: Any  # As the model takes it.
     y: NDArray[Any]
     classes: NDArray[Any]  # Empty for an amount.
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     in_doubt: bool  # y is taken as classes, but its numbers could be amounts.
 
     @classmethod
-    def of(cls, X: Any, y: Any, person: Any, amount: bool | None, model_reads: Sequence[str] = ()) -> "Rows":
+    def of(cls, X: Any, y: Any, person: Any, amount: bool | None, model_reads: Sequence[str] = ()) -> "GivenRows":
         """A column of X that names the label or the person is taken out, unless a fitted model reads it."""
         named = [each for each in (y, person) if isinstance(each, str)]
         y, person = (_column(X, each) if isinstance(each, str) else each for each in (y, person))

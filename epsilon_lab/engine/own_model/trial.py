@@ -16,7 +16,7 @@ from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.measures.sample import among
 from epsilon_lab.engine.own_model import learners
 from epsilon_lab.engine.own_model.misfits import refuse_other_training_rows, refuse_other_unit
-from epsilon_lab.engine.own_model.rows import Rows
+from epsilon_lab.engine.own_model.rows import GivenRows
 from epsilon_lab.engine.own_model.splits import TARGET, Splits
 from epsilon_lab.engine.own_model.words import EITHER
 from epsilon_lab.engine.shipping import frames
@@ -34,7 +34,7 @@ _LABEL, _PERSON = "the audited label", "the audited person"
 class Trial(NamedTuple):
     """What every model in one audit shares."""
 
-    rows: Rows
+    rows: GivenRows
     splits: Splits
     split_by_user: bool
     sensitive: Sequence[str]
