@@ -70,9 +70,11 @@ def measure_model(path: Path, model: str) -> list[dict[str, Any]]:
     from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 
     memory, runs = InMemory(), []
-    source = ImportTable(upload=hold_upload(memory, path.read_bytes()), title=path.stem, label="label", amount=True)
+    inputs = tuple(pd.read_csv(path, nrows=0).columns.drop("label"))  # DP-EBM reads them all, too.
+    upload = hold_upload(memory, path.read_bytes())
+    source = ImportTable(upload=upload, title=path.stem, label="label", amount=True, keep=inputs)
     base = Experiment(data=memory.compute(Describe(source=source))).vary(model="auto" if model == "trees" else model)
-    for epsilon in (None,) if model == "trees" else EPSILONS:
+    for epsilon in {"auto": EPSILONS, "trees": (None,)}.get(model, (1, None)):
         draws = DRAWS if model == "auto" and epsilon and epsilon < 1 else 1
         for seed, replicate in itertools.product(range(SPLITS), range(draws)):
             experiment = base.vary(epsilon=epsilon, delta=epsilon and DELTA, seed=seed, replicate=replicate)

@@ -10,7 +10,7 @@ from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.measures.bands import Bands
 from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.privacy.stream import SecureStream
-from epsilon_lab.engine.training import pipeline
+from epsilon_lab.engine.training import objective, pipeline
 from epsilon_lab.engine.training.baselines import TuneTrees
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.family import Randomness
@@ -72,6 +72,15 @@ def test_a_network_learns_and_the_labels_releases_take_their_part_of_what_was_pr
     budget = experiment(model="linear", epsilon=2).calibration.run(None)
     # The encoder takes the remaining third.
     assert sum(strengths) == pytest.approx(2 / 3 * budget.statistics_noise**-2) and 1.99 < budget.epsilon_spent <= 2
+
+
+def test_the_scale_and_the_correction_read_one_amount_of_each_person():
+    with (
+        patch.object(objective, "learn_scale", wraps=objective.learn_scale) as scale,
+        patch.object(objective, "correction", wraps=objective.correction) as correction,
+    ):
+        trained(Loans(people=200, rows_each=3, classes=0).run(None))
+    assert len(scale.call_args.args[0]) == len(correction.call_args.args[0]) == 100
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1e-18, 0), (1e22, 0), (-1, 0), (1, -200), (0.01, 1e9)])
