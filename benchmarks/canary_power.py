@@ -1,6 +1,6 @@
 """How often the canary audit catches each fault planted in the real trainer, and how often it blames a sound one.
 
-python benchmarks/canary_power.py [--data purchase10-sim] [--model mlp] [--epsilon 1] [--runs 20] [--sound-runs 100]
+python benchmarks/canary_power.py [--data NAME | --amount] [--model mlp] [--epsilon 1] [--runs 20] [--sound-runs 100]
 
 Every audit draws fresh noise. Times are CPU seconds; the first audit also imports TensorFlow and compiles.
 """
@@ -52,6 +52,7 @@ def measure(experiment: Experiment, lab: InMemory, runs: int, sound_runs: int) -
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", choices=CATALOGUE, default=DEFAULT)
+    parser.add_argument("--amount", action="store_true", help="Audit the training of a made-up table's amount.")
     parser.add_argument("--model", default="mlp")
     parser.add_argument("--epsilon", type=float, default=1)
     parser.add_argument("--runs", type=int, default=20)
@@ -59,6 +60,9 @@ if __name__ == "__main__":
     options = parser.parse_args()
     os.environ.update(ONE_THREAD)
     lab = InMemory()
-    card = lab.compute(Describe(source=CATALOGUE[options.data].source))
+    from support.made_up_tables import Loans
+
+    source = Loans(people=20_000, classes=0) if options.amount else CATALOGUE[options.data].source
+    card = lab.compute(Describe(source=source))
     settings = Settings(model=options.model, epsilon=options.epsilon)
     measure(Experiment(data=card, settings=settings), lab, options.runs, options.sound_runs)

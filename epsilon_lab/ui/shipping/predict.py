@@ -104,15 +104,16 @@ def _show_amounts(scores: Scores, objective: Amount, label: str) -> str:
     margin, digits = 0.02 * objective.reach, f"%,.{max(places, 0)}f"
     bar = st.column_config.ProgressColumn(format=digits, min_value=low - margin, max_value=high + margin, color="blue")
     _first_rows(scores, {f"Predicted “{label}”": amounts[:_ROWS_SHOWN]}, bar)
-    between = f" on average, from {in_full(low)} to {in_full(high)}" if low < high else ""
-    return f"The model expects {listed([label])} to be {in_full(mean)}{between}."
+    between = f" on average, and ranges from {in_full(low)} to {in_full(high)}" if low < high else ""
+    return f"The predicted {listed([label])} is {in_full(mean)}{between}."
 
 
 def _first_rows(scores: Scores, columns: dict[str, Any], bar: Any) -> None:
     st.dataframe(
         {"Row": scores.numbers[:_ROWS_SHOWN], **columns},
-        column_config={"Row": st.column_config.Column(width=40), **dict.fromkeys(columns, bar)},
+        column_config={"Row": st.column_config.Column(width=40, pinned=True), **dict.fromkeys(columns, bar)},
         hide_index=True,
+        width="stretch" if len(columns) > 1 else 640,
         height=230,
         row_height=27,
     )
