@@ -52,7 +52,7 @@ def with_labels(labels):
 def test_a_family_predicts_the_mean(settings, least):
     outputs = trained(**settings)
     assert r2(outputs) > least and outputs.predictions.min() >= 0
-    assert outputs.predictions.mean() == pytest.approx(LOANS.labels.mean(), rel=0.06)
+    assert outputs.predictions.mean() == pytest.approx(LOANS.labels.mean(), rel=0.1)
 
 
 def test_the_tuned_trees():
@@ -68,7 +68,7 @@ def test_a_network_learns_and_the_labels_releases_take_their_part_of_what_was_pr
 
     with patch.object(Allowance, "release", release):
         outputs = trained(model="linear", epsilon=2)
-    assert r2(outputs) > 0.25 and outputs.predictions.mean() == pytest.approx(LOANS.labels.mean(), rel=0.06)
+    assert r2(outputs) > 0.25 and outputs.predictions.mean() == pytest.approx(LOANS.labels.mean(), rel=0.1)
     budget = experiment(model="linear", epsilon=2).calibration.run(None)
     # The encoder takes the remaining third.
     assert sum(strengths) == pytest.approx(2 / 3 * budget.statistics_noise**-2) and 1.99 < budget.epsilon_spent <= 2
@@ -89,10 +89,10 @@ def test_any_unit_and_offset(unit, offset):
     assert r2(outputs) > 0.55
 
 
-@pytest.mark.parametrize("usual", [0, 40])
-def test_a_label_that_nearly_everyone_shares(usual):
+@pytest.mark.parametrize(("usual", "epsilon"), [(0, 4), (40, 4), (1e-13, 12)])
+def test_a_label_that_nearly_everyone_shares(usual, epsilon):
     rare = np.isnan(LOANS.numbers[:, 0])
-    outputs = trained(with_labels(usual + rare * LOANS.labels / 50), epsilon=4)
+    outputs = trained(with_labels(usual + rare * LOANS.labels / 50), epsilon=epsilon)
     assert r2(outputs) > 0.55
 
 

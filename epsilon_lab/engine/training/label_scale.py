@@ -27,9 +27,10 @@ _MAGNITUDES = 4.0 ** np.arange(-50, 51)  # From 1e-30 to 1e30.
 _EDGES = np.r_[-_MAGNITUDES[::-1], _MAGNITUDES]
 _ZOOM_BINS, _MOST_ZOOMS = 64, 12
 _PEOPLE_PER_NOISE = 10  # A zoom is worth its share while the people number this many times the noise on a count.
-_DISTANCES = 2.0 ** np.arange(-50, 25)  # As multiples of a common value.
+_DISTANCES = 2.0 ** np.arange(-50, 201)  # As multiples of a common value, which may be a mere rounding error.
 # In standard deviations of the noise. A false count far out would make the scale far too wide, so it must be rare.
-_MAYBE, _LIKELY, _SURE = 1.5, 3.5, 5.0
+_MAYBE, _LIKELY = 1.5, 3.5
+_SURE = np.where(_DISTANCES[:-1] < 256, 5.0, 6.5)
 _OUTLIER_SHARE = 0.002
 _USUAL_OUTPUTS, _LIKELY_SLOPE, _LIKELY_SHIFT, _SMALL_NOISE = 2.5, 0.4, 0.3, 0.02  # In spreads.
 
@@ -105,7 +106,7 @@ def _reach(distances: Floats, size: float, allowance: Allowance) -> float:
         faded = np.r_[counts[bin_number + 1 :] <= max(_MAYBE * noise, outliers), True]
         return float(edges[bin_number + 1 + np.argmax(faded)])
 
-    reach = faded_after(int(np.flatnonzero(counts > max(_SURE * noise, outliers)).max(initial=0)))
+    reach = faded_after(int(np.flatnonzero(counts > np.maximum(_SURE * noise, outliers)).max(initial=0)))
     # Where most have one amount, such as 40 hours, the rest may stand out only when they are counted together.
     rest = len(distances) * _mean(distances > reach, 1, allowance, _FOR_THE_REST)
     plausible = (edges[:-1] >= reach) & (edges[:-1] < 8 * size)

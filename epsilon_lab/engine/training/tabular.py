@@ -23,7 +23,7 @@ from epsilon_lab.engine.training.recipes import Optimiser, Recipe, descent_steps
 from epsilon_lab.engine.training.setting_fields import SettingFields
 
 _FEWEST_STEPS, _MOST_STEPS = 40, 120
-_SIGNAL_FOR_UNITS = 0.5  # Below it they add more noise than they explain.
+_SIGNAL_FOR_UNITS, _SIGNAL_FOR_AN_AMOUNTS_UNITS = 0.5, 0.2  # Below it they add more noise than they explain.
 _RARE_BELOW, _SLOWEST_PACE = 0.11, 0.35
 _BINS_PER_COLUMN = 60  # Roughly, for estimates.
 
@@ -125,7 +125,7 @@ def _for_many_classes(signal: float, people: int, private: bool) -> _Tuning:
 
 def _for_an_amount(signal: float, people: int, private: bool) -> _Tuning:
     l2 = 1 / (1300 * signal) + 2.5 / people
-    return _Tuning(l2, (0.3 if private else 1) / l2, 3, 12 * (signal >= 0.4 * _SIGNAL_FOR_UNITS))
+    return _Tuning(l2, (0.3 if private else 1) / l2, 3, 12 * (signal >= _SIGNAL_FOR_AN_AMOUNTS_UNITS))
 
 
 def _columns(data: DataCard) -> int:
