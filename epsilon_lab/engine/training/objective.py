@@ -156,7 +156,7 @@ def output_count(data: DataCard) -> int:
 
 def padded(scores: Floats, outputs: int) -> Floats:
     """[rows, outputs], from a model that gives two classes only the log-odds of the second."""
-    scores = scores.reshape(len(scores), -1)
+    scores = np.column_stack([scores])
     return np.pad(scores, [(0, 0), (outputs - scores.shape[1], 0)])
 
 
