@@ -64,7 +64,7 @@ def crowd(browser, server: Server, sessions: int) -> None:
         for seed, page in enumerate(pages, 1):
             page.goto(f"/?data=digits&seed={seed}", wait_until="commit")
         for page in pages:
-            page.get_by_text("the model keeps").wait_for(timeout=600_000)
+            page.get_by_text("the model is right").wait_for(timeout=600_000)
         errors = sum(page.locator(ERRORS).count() for page in pages)
     print(f"{sessions} sessions: all answered after {time.monotonic() - started:.0f} s, with {errors} errors shown")
 
@@ -84,7 +84,7 @@ def main() -> None:
         if arguments.results:
             with open_page(browser, server) as page:
                 page.goto("/?data=digits")
-                page.get_by_text("the model keeps").wait_for()
+                page.get_by_text("the model is right").wait_for()
                 page_times(page, lab)
                 fill(lab, arguments.results)
                 page_times(page, lab)

@@ -4,7 +4,6 @@ import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui import choices
-from epsilon_lab.ui.data.predictions import predictions_view
 from epsilon_lab.ui.data.saved import saved_section
 from epsilon_lab.ui.data.stored import stored_view
 from epsilon_lab.ui.data.table import table_view
@@ -12,20 +11,22 @@ from epsilon_lab.ui.decide.steps import decision_strip
 from epsilon_lab.ui.page import run_page
 from epsilon_lab.ui.text import answer
 
-VIEWS = {"table": "A table", "predictions": "Only predictions", "stored": "Stored data"}
+VIEWS = {"table": "A table", "stored": "Stored data"}
 
 
 def draw(lab: Lab) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        steps = st.container(width="content")
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
+        steps = st.container()
         view = choices.view("bring", "What do you have?", VIEWS)
-    with steps:
-        decision_strip("table", last="table")
+    deciding = view == "table" and not choices.get("for_audit")
+    if deciding:
+        with steps:
+            decision_strip("table", last="table")
     top = st.container()
-    sentences = {"table": table_view, "predictions": predictions_view, "stored": stored_view}[view](lab)
+    sentences = {"table": table_view, "stored": stored_view}[view](lab)
     with top:
         answer(*sentences)
-    if view == "table" and not choices.get("table"):
+    if deciding and not choices.get("table"):
         saved_section(lab)
 
 

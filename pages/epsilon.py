@@ -19,7 +19,7 @@ def draw(lab: Lab) -> None:
         "Training a model with differential privacy works like the coins: noise hides each person, and the pattern "
         "shows through. A smaller ε means more noise, so it takes more people to see the pattern."
     )
-    link("Decide", "Find the ε for your own data →")
+    link("Your data", "Choose an ε for your own table →")
 
 
 run_page("What is epsilon?", draw)

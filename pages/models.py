@@ -9,7 +9,7 @@ from epsilon_lab.ui.shipping.ledger import ledger_view
 from epsilon_lab.ui.shipping.predict import predict_view
 from epsilon_lab.ui.text import answer
 
-VIEWS = {"predict": "Predict", "ledger": "Ledger"}
+VIEWS = {"predict": "Predict for new rows", "ledger": "Ledger of privacy spent"}
 
 
 def draw(lab: Lab) -> None:

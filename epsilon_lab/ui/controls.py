@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, get_args
 
 import streamlit as st
@@ -20,6 +20,7 @@ from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.engine.training import families
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.settings import Design, RecipeName, Settings
 from epsilon_lab.engine.training.trees import Trees
 from epsilon_lab.ui import choices, typed
@@ -28,6 +29,7 @@ from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, is_running
 from epsilon_lab.ui.text import TERMS, answer
 
+OWN = "own:"  # In the address, it begins the name of a user's table.
 _TYPED = {
     "train_size": ("Training size", "How many rows the model learns from, or people if a column names them."),
     "hidden": ("Hidden units", "The width of the network. For several layers, separate their widths by commas."),
@@ -65,6 +67,12 @@ class DataChoice(NamedTuple):
     images: bool = False
     train_size: int | None = None  # As saved with a user's table.
 
+    @property
+    def amount(self) -> bool:
+        if not isinstance(source := self.source, ImportTable):
+            return False
+        return source.options.description.amount if source.options.description else bool(source.amount)
+
 
 def data_control(lab: Lab) -> DataChoice:
     """In the address, a catalogue entry goes by its name and a user's table by `own_data_choice`."""
@@ -74,7 +82,7 @@ def data_control(lab: Lab) -> DataChoice:
         for title, source in saved.items()
     }
     # A typed address may have the title alone.
-    if typed := {f"own:{title}": source for title, source in saved.items()}.get(choices.get("data") or ""):
+    if typed := {OWN + title: source for title, source in saved.items()}.get(choices.get("data") or ""):
         choices.choose(data=own_data_choice(typed))
     offered = {name: DataChoice(entry.title, entry.source, entry.images) for name, entry in CATALOGUE.items()} | own
     name = choices.one_of("data", list(offered), DEFAULT, title="The data set")
@@ -98,7 +106,7 @@ def data_control(lab: Lab) -> DataChoice:
 
 def own_data_choice(source: ImportTable) -> str:
     """For `choices.choose(data=...)`. A title alone would pass to another file when the first is deleted."""
-    return f"own:{source.title}:{source.identity}"
+    return f"{OWN}{source.title}:{source.identity}"
 
 
 def experiment_controls(lab: Lab, *, hide: Collection[str] = (), deciding: bool = False) -> Experiment | None:
@@ -128,15 +136,19 @@ def sensitive_control(columns: Sequence[str]) -> tuple[str, ...]:
     return group_choice("sensitive", "Sensitive columns", columns, _SENSITIVE)
 
 
-def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = False) -> Settings:
+def settings_controls(
+    data: DataChoice, hide: Collection[str], *, best: bool = False, offer: Callable[[Family], bool] = lambda _: True
+) -> Settings:
     """Every widget is drawn before anything is validated, so that a bad value can be corrected where it stands.
 
     A setting that the model does not use is neither shown nor sent. It is remembered for the next model that does.
     """
-    models = {family.name: family for family in families.offered(images=data.images)}
+    models = {family.name: family for family in families.offered(images=data.images) if offer(family)}
     chosen = [name for name in Settings.model_fields if name not in hide and choices.get(name)]
     default = families.default_family(images=data.images, best=best, chosen=chosen)
-    family = models[choices.one_of("model", list(models), default.name, title="The model")]
+    # A model that came along from another page, and is not offered on this one, gives way without being forgotten.
+    known = [family.name for family in families.offered(images=data.images)]
+    family = models.get(choices.one_of("model", known, default.name, title="The model"), default)
     st.selectbox(
         "Model",
         list(models),
@@ -146,6 +158,7 @@ def settings_controls(data: DataChoice, hide: Collection[str], *, best: bool = F
         **bound("model", family.name, models, clears=("hidden", *_OF_TREES)),
     )
     hide = {*hide, *(name for name in Settings.model_fields if not family.takes(name))}
+    hide |= {"balance"} if data.amount else set()
     texts = {name: choices.get(name) for name in Settings.model_fields if name not in hide}
     texts["model"] = family.name
     if "epsilon" not in hide:

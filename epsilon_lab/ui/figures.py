@@ -9,7 +9,6 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from epsilon_lab.engine.measures.terms import CLASS_TERMS
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.spreadsheet import to_csv
@@ -24,7 +23,7 @@ NEUTRAL = "#8A8F98"  # References: no DP, guessing, non-members, reported figure
 CHANCE = "rgba(138, 143, 152, 0.28)"
 
 EPSILON_TITLE = "Epsilon (ε): more private to the left"
-ADVANTAGE_TITLE = "Advantage, points"
+ADVANTAGE_TITLE = "Leakage, points"
 # For the hover text of a trace made by `with_intervals`.
 WITH_RANGE = "%{customdata[0]:.1f} (%{customdata[1]:.1f} to %{customdata[2]:.1f})"
 AMOUNT_WITH_RANGE = WITH_RANGE.replace(".1f", ",.3r")
@@ -105,15 +104,13 @@ def add_chance_across_epsilon(plot: go.Figure, points: float) -> None:
 def add_ceiling(plot: go.Figure, x: Sequence[float | None], points: Sequence[float | None]) -> None:
     hover = "No attack can pass %{y:.1f} points<extra></extra>"
     line = {"color": CEILING, "width": 2.5}
-    plot.add_scatter(x=x, y=points, name="Ceiling", mode="lines", line=line, hovertemplate=hover)
+    plot.add_scatter(x=x, y=points, name="Proven ceiling", mode="lines", line=line, hovertemplate=hover)
 
 
-def add_guessing(
-    plot: go.Figure, x: Sequence[float | None], y: Sequence[float | None], guess: str = CLASS_TERMS.guess
-) -> None:
+def add_guessing(plot: go.Figure, x: Sequence[float | None], y: Sequence[float | None]) -> None:
     """What a model must be held against, above all where one class is most of the data."""
     line = {"color": NEUTRAL, "dash": "dash", "width": 1.2}
-    plot.add_scatter(x=x, y=y, name=f"Guessing {guess}", mode="lines", line=line, hoverinfo="skip")
+    plot.add_scatter(x=x, y=y, name="Guessing", mode="lines", line=line, hoverinfo="skip")
     plot.update_yaxes(range=[0, 102])
 
 

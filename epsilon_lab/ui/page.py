@@ -10,9 +10,8 @@ from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.first_launch import dashboard_lab
 from epsilon_lab.engine.imported import with_imports
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.ui import access, choices
+from epsilon_lab.ui import access, choices, polls
 from epsilon_lab.ui.launch import stay_offline
-from epsilon_lab.ui.polls import drop_late_polls
 from epsilon_lab.ui.text import plain
 
 # The first page, then those of each task in the order of its steps, then the background.
@@ -33,7 +32,7 @@ _IMPORTED = "Some of these results were imported from a file. They were not comp
 
 # Under a plain `streamlit run`, this is the first of our code to run.
 stay_offline()
-drop_late_polls()
+polls.drop_late_polls()
 
 
 def run_page(title: str, draw: Callable[[Lab], None]) -> None:
@@ -43,6 +42,7 @@ def run_page(title: str, draw: Callable[[Lab], None]) -> None:
     """
     st.set_page_config(page_title=f"{title} · Epsilon Lab", page_icon="🔬", layout="wide")
     st.html(_STYLE)
+    polls.arrived()
     notice = None
     try:
         user = access.admit()
@@ -72,6 +72,7 @@ def link(title: str, label: str | None = None) -> None:
 
 def go_to(title: str, **chosen: object) -> None:
     choices.choose(**chosen)
+    polls.leaving()
     st.switch_page(PAGES[title])
 
 

@@ -17,7 +17,9 @@ def ask_sign_off(subject: object) -> SignOff | None:
     sign_off: SignOff = st.session_state.get("sign-off", SignOff())
     if st.session_state.get("report-for") == subject:
         typed = {"Purpose": sign_off.purpose, "Goes to": sign_off.recipients, "Reviewer": sign_off.reviewer}
-        st.text("\n".join(f"{title}: {text or 'not stated'}" for title, text in typed.items()))
+        with st.container(gap=None):
+            st.text("\n".join(f"{title}: {text or 'not stated'}" for title, text in typed.items()))
+            st.button("Change these", type="tertiary", icon=":material/edit:", on_click=_ask_again)
         return sign_off
 
     def keep() -> None:
@@ -39,10 +41,13 @@ def ask_sign_off(subject: object) -> SignOff | None:
     return None
 
 
+def _ask_again() -> None:
+    st.session_state.pop("report-for", None)
+
+
 def report_files(name: str, html: bytes, json: bytes) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         icon = ":material/download:"
         st.download_button("Download the report", html, f"{name}.html", type="primary", icon=icon, on_click="ignore")
         st.download_button("The same as JSON", json, f"{name}.json", on_click="ignore")
-        st.button("Change these", type="tertiary", on_click=st.session_state.pop, args=("report-for", None))
     st.caption("It opens in any browser, offline. To sign it, print it or save it as a PDF from there.")

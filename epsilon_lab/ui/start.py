@@ -37,7 +37,7 @@ WAYS = {
         "See what pooling gains my clients",
         "Use my clients",
         own=("Pooling", {"pool_data": "table"}),
-        example=("Pooling", {}),
+        example=("Pooling", {"pool_clients": 10}),
     ),
 }
 

@@ -10,17 +10,19 @@ import streamlit as st
 from epsilon_lab.engine.errors import InputError
 
 TERMS = {
-    "epsilon": "The privacy budget (ε). The smaller it is, the less any one person can change the model.",
+    "epsilon": "Differential privacy (DP) hides each person in noise. The smaller ε is, the more noise there is, and "
+    "the less any one person can change the model.",
     "clip": "The most that one person may pull on the model in one training step. The noise is scaled to match.",
     "delta": "The small chance that the guarantee of epsilon does not hold.",
     "recipe": "How the model is trained. Tuned does best under DP. Classic repeats the original study's training.",
     "design": "Paired shadow models share the model's pool of rows, which makes the stronger attacker. Disjoint ones "
     "use other rows, and need twice the data.",
     "member": "A member is a record that the model was trained on.",
-    "advantage": "How many more of every 100 members an attack flags than of every 100 non-members. "
-    "0 points is guessing, less is bad luck, and 100 is knowing exactly who was in the training data.",
-    "ceiling": "The greatest advantage that any attack, known or not, can have on average. It follows from the "
-    "noise alone. A measurement can pass it by chance.",
+    "advantage": "An attacker tries to pick out who was in the data. If they pick 30 of every 100 who were and 20 of "
+    "every 100 who were not, 10 points leak. 0 is guessing, less is bad luck, and 100 is certainty. Experts call this "
+    "the attack's advantage.",
+    "ceiling": "The most leakage that any attack, known or not, can reach on average. It follows from the noise "
+    "alone. A measurement can pass it by chance.",
     "kept": "The share that DP leaves of the model's gain over guessing. If guessing scores 50, the model without DP "
     "90 and this one 80, it keeps 75%. The score is how often it is right; for a rare outcome, how well it ranks cases "
     "(AUC); and for an amount, how much it explains (R²).",
@@ -50,7 +52,8 @@ def error_in_place() -> Iterator[None]:
         st.error(plain(str(error)))
 
 
-def answer(sentence: str, aside: str = "") -> None:
-    """A page's first sentence, with a line of context under it."""
-    context = f'<p class="aside">{html.escape(aside)}</p>' if aside else ""
+def answer(sentence: str, *asides: str) -> None:
+    """A page's first sentence, with lines of context under it."""
+    lines = "<br>".join(map(html.escape, filter(None, asides)))
+    context = f'<p class="aside">{lines}</p>' if lines else ""
     st.html(f'<p class="answer" role="status">{html.escape(sentence)}</p>{context}')

@@ -6,10 +6,11 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from epsilon_lab.engine.attacks.results import Extent
+from epsilon_lab.engine.attacks.results import Extent, Leakage
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES
 from epsilon_lab.engine.explore.findings import Findings
-from epsilon_lab.engine.measures.gauges import GAUGES, GaugeName
+from epsilon_lab.engine.explore.verdict import telling_figure
+from epsilon_lab.engine.measures.gauges import GAUGES, Gauge
 from epsilon_lab.engine.measures.terms import Terms
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.records import Interval
@@ -31,22 +32,25 @@ _MARKS: dict[Extent, tuple[str, str]] = {
 }
 
 
+def telling_gauge(runs: Sequence[Findings]) -> Gauge:
+    found = (telling_figure(run.utility).gauge for run in runs if run.utility)
+    return next(found, runs[0].experiment.data.terms.gauge)
+
+
 def utility_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
-    data = runs[0].experiment.data
-    name, gauge = data.terms.gauges[0], data.terms.gauge
-    plot = _across_epsilon("Accuracy and AUC, %" if data.measure == "auc" else gauge.axis, chosen)
-    _measured(plot, runs, partial(_figure, name), gauge.title, figures.UTILITY, scale=gauge.scale)
-    if data.measure == "auc":
-        _measured(plot, runs, partial(_figure, "auc"), "AUC", figures.UTILITY, "square-open", "dot")
-    guessing = next((run.utility.plainest.guessing for run in runs if run.utility), None)
+    """Of the figure that the page's first sentence gives."""
+    gauge = telling_gauge(runs)
+    plot = _across_epsilon(gauge.axis, chosen)
+    _measured(plot, runs, _telling, gauge.title, figures.UTILITY, scale=gauge.scale)
+    guessing = next((telling_figure(run.utility).guessing for run in runs if run.utility), None)
     if guessing is not None:
-        figures.add_guessing(plot, figures.BEYOND_EPSILON_AXIS, [gauge.scale * guessing] * 2, data.terms.guess)
+        figures.add_guessing(plot, figures.BEYOND_EPSILON_AXIS, [gauge.scale * guessing] * 2)
     # A model that noise has ruined may be far worse than guessing. It runs off the top.
     return plot.update_yaxes(range=[0, 102 if gauge.is_share else 1.4 * (guessing or 1)])
 
 
-def _figure(name: GaugeName, run: Findings) -> Interval | None:
-    return run.utility and getattr(run.utility, name)
+def _telling(run: Findings) -> Interval | None:
+    return run.utility and telling_figure(run.utility).own
 
 
 def utility_cells(utility: Utility | None, terms: Terms) -> dict[str, float | None]:
@@ -73,11 +77,13 @@ def leakage_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:
 
 
 def tradeoff_rows(runs: Sequence[Findings]) -> list[dict[str, Any]]:
+    plotted = telling_gauge(runs).title
     return [
         {
             "Data set": run.experiment.data.about.title,
             "Epsilon": epsilon_label(run.epsilon),
             **utility_cells(run.utility, run.experiment.data.terms),
+            **interval_cells(plotted, _telling(run)),
             "Ceiling": run.budget and run.budget.advantage_ceiling,
             **{
                 column: cell
@@ -89,9 +95,13 @@ def tradeoff_rows(runs: Sequence[Findings]) -> list[dict[str, Any]]:
     ]
 
 
+def leakage_by(extent: Extent, run: Findings) -> Leakage | None:
+    return next((each for each in (run.estimate, run.attack) if each and each.extent == extent), None)
+
+
 def advantage_by(extent: Extent, run: Findings) -> Interval | None:
-    found = (each for each in (run.estimate, run.attack) if each and each.extent == extent)
-    return next((each.headline.advantage for each in found), None)
+    found = leakage_by(extent, run)
+    return found and found.headline.advantage
 
 
 def _in_order(runs: Sequence[Findings]) -> list[Findings]:
@@ -115,7 +125,6 @@ def _measured(
     name: str,
     colour: str,
     symbol: str = "circle",
-    dash: str = "solid",
     scale: int = 100,
 ) -> None:
     points = [(run.epsilon, found) for run in _in_order(runs) if (found := value(run))]
@@ -127,7 +136,7 @@ def _measured(
         **figures.with_intervals((found for _, found in spaced), scale=scale),
         name=name,
         mode="lines+markers",
-        line={"color": colour, "dash": dash},
+        line={"color": colour},
         marker={"symbol": symbol, "size": 8},
         hovertemplate="Epsilon: %{text}<br>" + (WITH_RANGE if scale == 100 else AMOUNT_WITH_RANGE),
     )

@@ -106,11 +106,11 @@ def preview_section(lab: Lab, file: OpenFile, *, show_rows: bool = True) -> Prev
     """None while the file is being read, or if it cannot be."""
     task = PreviewTable(upload=file.upload, options=file.options)
     bar = st.container(horizontal=True, vertical_alignment="center")
-    with st.container(key="preview"):
-        follow(lab, [task], "Reading the file", key="preview", start="at once", priority=Priority.QUICK)
+    with st.container(key=f"preview-{file.choice}"):
+        follow(lab, [task], "Reading the file", key=f"preview-{file.choice}", start="at once", priority=Priority.QUICK)
         if (preview := lab.get(task)) and show_rows:
             cells = {column.name: column.cells for column in preview.columns[:_MOST_COLUMNS_SHOWN]}
-            st.dataframe(cells, height=145, row_height=27, hide_index=True)
+            st.dataframe(cells, height=118, row_height=27, hide_index=True)
     with bar:
         how = f"  \n:gray[:small[{plain(_how_it_was_read(preview))}]]" if preview else ""
         st.markdown(f"{plain(file.receipt.name)}{how}", width="stretch")

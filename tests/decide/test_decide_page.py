@@ -3,6 +3,8 @@ import hashlib
 import json
 import re
 import shlex
+import shutil
+from pathlib import Path
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -18,16 +20,10 @@ from epsilon_lab.engine.report.content import Report
 from epsilon_lab.engine.report.rendering import to_html
 from epsilon_lab.engine.shipping.onnx_file import to_onnx
 from support.scripted_search import Script
+from support.server import download, unfold
 
 PURPOSE = "Triage <script>document.title='ran'</script> ![](http://127.0.0.1:1/x)\nSecond line"
 PRINTED_WIDTH, PRINTED_HEIGHT = 665, 994  # A4 within its margins, in CSS pixels.
-
-
-def download(page, name, folder):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=name).click()
-    started.value.save_as(path := folder / started.value.suggested_filename)
-    return path
 
 
 def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
@@ -38,11 +34,11 @@ def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
     page.get_by_role("button", name="Save and decide").click()
     page.get_by_role("radio", name="Light").click()
     expect(page.get_by_text("at most 45 of")).to_be_visible()
-    for title, value, echo in (("Most leakage", "30", "at most 50 of"), ("Least accuracy", "70", "at least 70%")):
+    for title, value, echo in (("Most leakage", "30", "at most 50 of"), ("Least usefulness", "70", "at least 70%")):
         page.get_by_role("textbox", name=title).fill(value)
         page.keyboard.press("Enter")
         expect(page.get_by_text(echo)).to_be_visible()
-    page.get_by_text("Retraining, groups").click()
+    unfold(page, "Retraining, groups")
     page.get_by_role("textbox", name="Models to be trained").fill("2")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("models=2"))
@@ -53,8 +49,8 @@ def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
 
     page.get_by_role("button", name="Take the model").click()
     page.get_by_role("button", name="Train the model").click()
-    model, again = (download(page, "Download the model", tmp_path).read_bytes() for _ in range(2))
-    assert model == again and download(page, "As ONNX", tmp_path).read_bytes() == to_onnx(model)
+    model, again = (download(page, "Download the model").read_bytes() for _ in range(2))
+    assert model == again and download(page, "As ONNX").read_bytes() == to_onnx(model)
     expect(answer).to_contain_text("Your model is ready, trained on 800 people")
     expect(page.get_by_text("Training model 2 of 2")).to_be_visible()
 
@@ -63,8 +59,9 @@ def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
     page.get_by_label("Who gets the model?").fill("<u>The wards")
     page.get_by_label("Who reviews it?").fill("<i>Privacy office")
     page.get_by_role("button", name="Create the report").click()
-    html, fields = download(page, "Download the report", tmp_path), download(page, "The same as JSON", tmp_path)
+    html, fields = download(page, "Download the report"), download(page, "The same as JSON")
     expect(page.frame_locator("iframe").locator(".headline")).to_have_text(headline)
+    html = Path(shutil.copy(html, tmp_path / "report.html"))
     report = json.loads(fields.read_text())
     epsilon, sha256 = f"{report['decision']['epsilon']:g}", hashlib.sha256(model).hexdigest()
     assert report["decision"]["limits"] == {"max_advantage": 0.3, "min_utility": 0.7, "on": "kept", "models": 2}
@@ -99,7 +96,7 @@ def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
     page.get_by_role("button", name="Score new rows").click()
     page.locator("input[type=file]").set_input_files(spreadsheet)
     expect(answer).to_contain_text("Scored 1,600 rows")
-    predictions = pd.read_csv(download(page, "Download the predictions", tmp_path))
+    predictions = pd.read_csv(download(page, "Download the predictions"))
     outcomes = pd.read_csv(spreadsheet, sep=";")["<u>the outcome"]
     assert list(predictions) == ["row", "prob_<img src=x>", "prob_=1+1"]
     assert roc_auc_score(outcomes == "=1+1", predictions["prob_=1+1"]) > 0.8
@@ -111,15 +108,18 @@ def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
     page.goto("/data")
     page.get_by_role("button", name=f"{workbook.name}, to predict").click()
     expect(answer).to_have_text(headline)
+    page.get_by_role("button", name="Your table").click()
+    page.get_by_role("button", name="Save and decide").click()
+    expect(answer).to_have_text(headline)
     decide = page.url
-    page.get_by_text("How we know").click()
+    unfold(page, "How we know")
     page.get_by_role("button", name="Pin this run").click()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")
     page.get_by_role("button", name=f"Use ε = {epsilon} on the other pages").click()
     expect(page.get_by_text("is in use")).to_be_visible()
     page.reload()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")
-    page.get_by_text("How we know").click()
+    unfold(page, "How we know")
     page.get_by_role("link", name="See it on Explore").click()
     expect(answer).to_contain_text(f"At ε = {epsilon}")
 
@@ -148,10 +148,10 @@ def test_an_observed_limit_counts_only_once_it_is_accepted_and_a_remedy_takes_on
     page.keyboard.press("Enter")
     expect(answer).to_contain_text("No ε is proven")
 
-    page.get_by_role("button", name="3 points, 90% accuracy: no ε is proven").click()
+    page.get_by_role("button", name="3 points, 90% usefulness: no ε is proven").click()
     expect(answer).to_contain_text("only observed, not proven")
     page.get_by_text("Accept ε = 1 without proof").click()
-    page.get_by_role("button", name="Accept 10.0 points").click()
+    page.get_by_role("button", name="Accept more leakage: 10.0 points").click()
     expect(answer).to_contain_text("Use ε = 1")
 
 

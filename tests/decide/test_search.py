@@ -99,8 +99,8 @@ def test_whatever_the_noise_every_measured_remedy_works_when_followed(seed, most
     random = np.random.default_rng(seed)
     script = Script(lambda run: max(rising(run) + random.normal(0, 0.04), 0.02), advantage=random.uniform(0, 0.05))
     found, said = script.search(most, least, rows), script.reason
-    assert found.epsilon or "Accept less accuracy" in said or "may not help" in said
-    for percent in re.findall(r"Accept less accuracy. A limit of ([\d.]+)%", said):
+    assert found.epsilon or "Accept less usefulness" in said or "may not help" in said
+    for percent in re.findall(r"Accept less usefulness. A limit of ([\d.]+)%", said):
         assert script.search(most, round(float(percent) / 100, 10), rows).outcome == "proven"
     for points in re.findall(r"a limit of ([\d.]+) points would be proven", said):
         assert script.search(float(points) / 100, least, rows).outcome == "proven"

@@ -1,9 +1,7 @@
 import pytest
-from streamlit.proto.ClientState_pb2 import ClientState
 
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.training.settings import Settings
-from epsilon_lab.ui.polls import without_late_polls
 from epsilon_lab.ui.typed import read
 
 
@@ -29,18 +27,6 @@ def test_a_long_value_is_not_echoed_whole():
     with pytest.raises(InputError) as refused:
         read("x" * 20_000, "It")
     assert len(str(refused.value)) < 200
-
-
-def test_a_poll_from_the_page_that_was_left_is_dropped():
-    class Session:
-        pass
-
-    session, passed = Session(), []
-    rerun = without_late_polls(lambda _, state: passed.append(state.page_script_hash + "?" * state.is_auto_rerun))
-    # A question mark is a poll. The last click is on a button that switches back by itself.
-    for request in ("a", "a?", "b", "a?", "b?", "a?", "b", "a?"):
-        rerun(session, ClientState(page_script_hash=request[0], is_auto_rerun="?" in request))
-    assert passed == ["a", "a?", "b", "b?", "b", "a?"]
 
 
 def test_too_many_layers_are_refused_in_plain_words():

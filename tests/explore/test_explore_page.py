@@ -6,22 +6,25 @@ from playwright.sync_api import expect
 
 from epsilon_lab.ui.page import PAGES
 from support.layout import assert_no_label_is_cut_beside_the_sidebar
+from support.server import unfold
 
 
 def test_change_epsilon_attack_reload_and_see_every_plot(page, server):
     page.goto("/?data=digits&model=linear")
     answer = page.locator(".answer")
-    expect(answer).to_contain_text(re.compile(r"At ε = 1 the model keeps \d+% .* our quick estimate"))
+    expect(answer).to_contain_text(
+        re.compile(r"At ε = 1 the model is right \d+% of the time, against \d+% without DP .* our quick estimate")
+    )
 
     page.get_by_role("slider").press("ArrowRight")
-    expect(answer).to_contain_text(re.compile(r"At ε = 2 the model keeps .* our quick estimate"))
+    expect(answer).to_contain_text(re.compile(r"At ε = 2 the model is right .* our quick estimate"))
     expect(page).to_have_url(re.compile("epsilon=2"))
 
     page.locator(".st-key-start-attack button").click()
     expect(page.locator(".st-key-progress-attack")).to_contain_text("Attacking")
     page.reload()
     expect(answer).to_contain_text(re.compile(r"At ε = 2 .* our strongest attack"))
-    page.get_by_text("The figures in detail").click()
+    unfold(page, "The figures in detail")
     expect(page.get_by_text(re.compile(r"; Shokri −?\d")).last).to_be_visible()
     # While the page redraws, a plot can stand there twice for a moment.
     for plot, legend in (
@@ -57,7 +60,7 @@ def test_work_can_be_cancelled_and_resumed(page):
 def test_a_bad_setting_is_named_and_can_be_corrected(page):
     page.goto("/?model=linear&train_size=1,000&clip=<b>0</b>")
     expect(page.get_by_role("alert")).to_contain_text("Clip norm cannot be “<b>0</b>”")
-    page.get_by_text("Advanced").click()
+    unfold(page, "Advanced")
     page.get_by_role("textbox", name="Clip norm").fill("1")
     page.keyboard.press("Enter")
     expect(page.locator(".aside")).to_contain_text("trained on 1,000 of")

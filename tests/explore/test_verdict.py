@@ -18,7 +18,7 @@ def said(members_sure, others_sure, each=10):
 
 
 def test_a_figure_above_the_ceiling_is_explained():
-    assert said(7, 2).endswith("our quick estimate managed 50.0, since results on so few rows vary by chance.")
+    assert said(7, 2).endswith("our quick estimate found 50.0, since results on so few rows vary by chance.")
     assert "contradicts" in said(700, 200, each=1000)
 
 

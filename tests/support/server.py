@@ -93,3 +93,16 @@ def open_page(browser, server, *, width=1366, height=768, dark=False):
 def navigate(page, title):
     page.locator(".st-key-navigation").get_by_role("link", name=title, exact=True).first.click()
     expect(page).to_have_title(f"{title} · Epsilon Lab")
+
+
+def download(page, title):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=title).click()
+    return started.value.path()
+
+
+def unfold(page, title):
+    """Opens an expander, and waits until what is in it has stopped moving."""
+    expander = page.locator("details", has=page.locator("summary", has_text=title))
+    expander.locator("summary").click()
+    wait_until(lambda: expander.evaluate("each => each.open && !each.style.height && !each.getAnimations().length"))

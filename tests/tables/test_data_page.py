@@ -5,7 +5,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from epsilon_lab.engine.jobs.lab import Lab
-from support.server import navigate
+from support.server import navigate, unfold
 
 MARKUP = ["<b>x</b>", "![](x)", "=1+1"]
 
@@ -37,15 +37,15 @@ def test_from_an_upload_to_the_trade_off_plot_and_off_the_disk_again(page, serve
     page.goto("/data")
     upload(page, "bank.csv", bank_calls())
     answer = page.locator(".answer")
-    expect(answer).to_have_text("400 rows are ready to predict “y” from 4 columns.")
+    expect(answer).to_contain_text("We will protect each row.")
+    expect(page.locator(".aside")).to_have_text("400 rows are ready to predict “y” from 4 columns.")
     expect(page.get_by_text("Separator: Semicolon")).to_be_visible()
-    expect(page.get_by_text("starts on 200 rows, and Decide answers for all 400")).to_be_visible()
     digest = re.search("table=([0-9a-f]{32})", page.url)[1]
     page.get_by_role("button", name="Save and explore").click()
 
-    expect(page.locator(".aside")).to_contain_text("bank.csv, 2 classes")
-    page.get_by_text("The figures in detail").click()
-    expect(page.get_by_text(re.compile(r"AUC 0\.\d\d.*guessing \d", re.DOTALL)).first).to_be_visible()
+    expect(page.locator(".aside")).to_contain_text("bank.csv, 2 classes. Table model, trained on 200 of 400 rows")
+    unfold(page, "The figures in detail")
+    expect(page.get_by_text(re.compile(r"AUC \d+%.*\d% by guessing", re.DOTALL)).first).to_be_visible()
     for plot in ("utility", "leakage"):
         expect(page.locator(f".st-key-plot-{plot} .point").first).to_be_attached()
 
@@ -68,9 +68,8 @@ def test_a_doubt_is_settled_on_the_page_and_markup_stays_text(page):
     expect(page.get_by_text("can be read two ways. Choose the date order")).to_be_visible()
     page.get_by_role("button", name="Change how it is read").click()
     choose(page, "Date order", "Day first")
-    expect(page.locator(".answer")).to_have_text(
-        "60 rows of 30 people are ready to predict “<i>label</i>” from 1 column."
-    )
+    expect(page.locator(".answer")).to_contain_text("protect each of the 30 people in “email”, with all their rows.")
+    expect(page.locator(".aside")).to_have_text("60 rows are ready to predict “<i>label</i>” from 1 column.")
     page.keyboard.press("Escape")
     expect(page.get_by_text("**x**.csv").first).to_be_visible()
     expect(page.locator(".st-key-plot-rows-per-class .xtick")).to_have_text(sorted(MARKUP))
@@ -84,11 +83,11 @@ def test_a_doubt_is_settled_on_the_page_and_markup_stays_text(page):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the description").click()
     upload(page, "spec.json", download.value.path().read_text().replace('"role": "person"', '"role": "identifier"'))
-    expect(page.locator(".aside")).to_have_text("Epsilon will protect each row.")
+    expect(page.locator(".answer")).to_contain_text("We will protect each row.")
     page.keyboard.press("Escape")
 
-    page.get_by_text("Only predictions").click()
-    expect(page.get_by_text("Download a template")).to_be_visible()
+    page.goto("/audit?view=own&way=alone")
+    expect(page.get_by_text("Download a template for classes")).to_be_visible()
     rows = "".join(
         f"{row % 2},{MARKUP[row // 100]},{(1 - 2 * (row // 100)) * (1 + row % 2 * 5)}\n" for row in range(200)
     )

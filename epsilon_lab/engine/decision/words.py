@@ -2,12 +2,12 @@
 
 import math
 
-from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation
-from epsilon_lab.engine.explore.verdict import baseline_sentence, concrete_clause
+from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation, Trial
+from epsilon_lab.engine.explore.verdict import baseline_sentence, compared_with, utility_clause
 from epsilon_lab.engine.phrases import GAIN, ceiling_points, counted
 from epsilon_lab.engine.training.experiment import Experiment
 
-FIGURE_TITLES = {"kept": "Gain kept", "auc": "AUC", "accuracy": "Accuracy", "r2": "R²"}
+FIGURE_TITLES = {"kept": "Usefulness kept", "auc": "AUC", "accuracy": "Accuracy", "r2": "R²"}
 _WHOLE = {"kept": f"of the {GAIN} that it has without DP", "auc": "in AUC", "accuracy": "in accuracy", "r2": "in R²"}
 _MUST = {
     "kept": "keep {} of the gain over guessing that it has without DP",
@@ -42,7 +42,6 @@ def at_least(share: float) -> str:
 
 def headline(found: Recommendation) -> str:
     epsilon, ceiling = f"ε = {found.evidence.epsilon:g}", ceiling_points(found.evidence.ceiling)
-    terms = found.evidence.utility.terms
     leaks = "the model leaks more than you allow"
     if found.leakage and found.leakage.status != "over":
         leaks = "there are too few rows to tell whether leakage is within your limit"
@@ -50,24 +49,31 @@ def headline(found: Recommendation) -> str:
     for_all = f" for all {models} together" * (found.limits.models > 1)
     return {
         "proven": f"Use {epsilon}. It meets both limits, and the one on leakage is proven{for_all}.",
-        "too many": f"No ε fits: where they are {terms.good} enough, {models} together could leak {ceiling} points.",
+        "too many": f"No ε fits: where they are useful enough, {models} together could leak {ceiling} points.",
         "unproven": f"No ε is proven to meet both limits. At {epsilon} our attacks stayed within yours, but a better "
         f"one could reach {ceiling} points.",
         "observed": f"Use {epsilon}. It meets both limits, but the one on leakage is only observed, not proven.",
-        "leaks": f"No ε fits: where it is {terms.good} enough, {leaks}.",
-        "unconfirmed": f"No ε fits: those that seemed {terms.good} enough fell short on fresh runs.",
-        "inaccurate": f"No ε fits: none was shown to keep the {terms.worth} you ask for.",
+        "leaks": f"No ε fits: where it is useful enough, {leaks}.",
+        "unconfirmed": "No ε fits: those that seemed useful enough fell short on fresh runs.",
+        "inaccurate": "No ε fits: none was shown to keep the usefulness you ask for.",
         "unlearnable": "No ε fits: even without DP, the model is not clearly better than guessing.",
     }[found.outcome]
 
 
+def in_brief(found: Recommendation) -> str:
+    leaks = "Leakage is" if found.limits.models == 1 else "Leakage from all the models is"
+    return f"{_does(found.evidence)} {leaks} at most {ceiling_points(found.evidence.ceiling)} points."
+
+
+def _does(trial: Trial) -> str:
+    return f"At ε = {trial.epsilon:g} the model {utility_clause(trial.utility, compared_with(trial.settings))}."
+
+
 def grounds(found: Recommendation) -> list[str]:
-    utility, epsilon = found.evidence.utility, found.evidence.epsilon
+    trial, utility = found.evidence, found.evidence.utility
     if found.outcome == "unlearnable":
-        return [f"There is no {utility.terms.worth} to keep, so the {utility.terms.worth} limit cannot be judged."]
-    sentences = [_accuracy_ground(found), baseline_sentence(utility)]
-    if concrete := concrete_clause(utility, with_dp=True):
-        sentences.insert(0, f"At ε = {epsilon:g} the model {concrete}.")
+        return ["There is no usefulness to keep, so the usefulness limit cannot be judged."]
+    sentences = [_does(trial), _accuracy_ground(found), baseline_sentence(utility)]
     if found.leakage:
         having = f" That holds for an attacker who has all {found.limits.models:,} models." * (found.limits.models > 1)
         sentences.append(f"{found.leakage.reason}{having} You allow {leakage_limit(found.limits)}.")
@@ -100,7 +106,6 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
         return []
     if found.outcome == "unlearnable":
         return ["Check that the right column is predicted, add columns that bear on it, or add rows."]
-    worth = start.data.terms.worth
     sentences = [_rows_remedy(found.more_rows, start, found.limits)] if found.more_rows else []
     if found.most_models:
         fewer = counted(found.most_models, "model")
@@ -109,17 +114,17 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
         sentences.append(f"Accept ε = {found.evidence.epsilon:g} as observed, without proof. The report records it.")
     if (trial := found.largest_proven) is None:
         sentences.append("Raise the leakage limit: not even ε = 0.01, the smallest offered, can prove one so low.")
-    elif not found.proven_kept or found.proven_kept < 0.001:
+    elif (kept := lower_usefulness_limit(found)) is None:
         sentences.append(
-            f"A lower {worth} limit may not help: at ε = {trial.epsilon:g}, which proves your leakage limit, the "
+            f"A lower usefulness limit may not help: at ε = {trial.epsilon:g}, which proves your leakage limit, the "
             "model cannot be relied on to beat guessing."
         )
     else:
         sentences.append(
-            f"Accept less {worth}. A limit of {at_least(found.proven_kept)} is met at ε = {trial.epsilon:g}, which "
-            "proves your leakage limit."
+            f"Accept less usefulness. A limit of {kept} is met at ε = {trial.epsilon:g}, which proves your "
+            "leakage limit."
         )
-    if found.leakage or found.outcome == "too many":
+    if higher_leakage_limit(found):
         ceiling, lowest = found.evidence.ceiling, found.leakage.lowest_limit if found.leakage else 1
         observed = f", and one of {ceiling_points(lowest)} would be met as observed"
         sentences.append(
@@ -127,6 +132,17 @@ def remedies(found: Recommendation, start: Experiment) -> list[str]:
             f"be proven{observed if found.limits.max_advantage < lowest < ceiling else ''}."
         )
     return sentences
+
+
+def lower_usefulness_limit(found: Recommendation) -> str | None:
+    """One that would be met together with the limit on leakage."""
+    return at_least(found.proven_kept) if found.proven_kept and found.proven_kept >= 0.001 else None
+
+
+def higher_leakage_limit(found: Recommendation) -> str | None:
+    """One that would be proven where the model is good enough."""
+    is_in_the_way = not found.settings and (found.leakage or found.outcome == "too many")
+    return ceiling_points(found.evidence.ceiling) if is_in_the_way else None
 
 
 def _accuracy_ground(found: Recommendation) -> str:

@@ -1,11 +1,13 @@
 """An experiment's findings in plain words."""
 
 from epsilon_lab.engine.attacks.results import Leakage
-from epsilon_lab.engine.attacks.sentences import attack_clause, attacker, unseen_clause, worse_than_average
+from epsilon_lab.engine.attacks.sentences import attacker, unseen_clause, worse_than_average
 from epsilon_lab.engine.explore.findings import Findings
-from epsilon_lab.engine.phrases import GAIN, at_epsilon, capital, ceiling_points, points
+from epsilon_lab.engine.measures.gauges import GAUGES
+from epsilon_lab.engine.phrases import at_epsilon, capital, ceiling_points, points
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.engine.training.utility import Utility
+from epsilon_lab.engine.training.settings import Settings
+from epsilon_lab.engine.training.utility import Figure, Utility
 
 # Above this, quoting the ceiling would suggest a protection that is not there.
 _USEFUL_CEILING = 0.95
@@ -17,7 +19,8 @@ def verdict(found: Findings) -> str:
     leakage = " ".join([f"{leakage_clause(found)}.", *(worse_than_average(found.leakage) if found.leakage else ())])
     if found.utility is None:
         return f"{at_epsilon(found.epsilon)}, {leakage}"
-    return f"{at_epsilon(found.epsilon)} the model {utility_clause(found.utility, found.epsilon)}. {capital(leakage)}"
+    does = utility_clause(found.utility, compared_with(found.experiment.settings))
+    return f"{at_epsilon(found.epsilon)} the model {does}. {capital(leakage)}"
 
 
 def setting(experiment: Experiment) -> str:
@@ -41,40 +44,36 @@ def stand_ins(experiment: Experiment) -> str:
         return ""
     if measured == attacked:
         return f" Tests need some held out, so they use a model trained on {attacked:,}."
-    accuracy = (
-        f"{experiment.data.terms.worth} is measured on a model trained on {measured:,}, and " if measured < size else ""
-    )
+    accuracy = f"usefulness is measured on a model trained on {measured:,}, and " if measured < size else ""
     return f" Tests need some held out, so {accuracy}attacks use a model trained on {attacked:,}."
 
 
-def utility_clause(utility: Utility, epsilon: float | None) -> str:
-    gauge, own, _, guessing = utility.plainest
-    judged = utility.judged
-    if utility.kept is None and (own.low <= guessing if gauge.is_share else judged.own.low <= judged.guessing):
-        return f"is not clearly better than guessing, which {gauge.clause(guessing, 0)}"
-    if utility.kept and utility.kept.low == 0:
-        return "is not clearly better than guessing"
-    if concrete := concrete_clause(utility, with_dp=epsilon is not None):
-        return concrete
-    if epsilon is None or utility.kept is None:
-        beside = f" (guessing gets {guessing:.0%}), with an AUC of {judged.own.value:.2f}" * (utility.measure == "auc")
-        return gauge.clause(own.value, 0) + beside
-    return f"keeps {utility.kept.value:.0%} of its {GAIN}" if utility.kept.value < 1 else f"keeps all its {GAIN}"
-
-
-def concrete_clause(utility: Utility, *, with_dp: bool) -> str:
-    """For a rare outcome or an amount, what the model does says more than the share that it keeps."""
-    if caught := utility.caught:
-        beside = f", against {100 * caught.no_dp_share.value:.0f} without DP" if with_dp else ""
-        return (
-            f"catches {100 * caught.share.value:.0f} of every 100 “{caught.outcome}” cases in the "
-            f"{100 * caught.highest:.2g}% that it ranks highest{beside}"
-        )
-    gauge, own, without_dp, guessing = utility.plainest
-    if gauge.is_share:
+def compared_with(settings: Settings) -> str:
+    """Follows the figure without DP, which is of the tuned recipe. A model that has no DP itself is not compared."""
+    if settings.epsilon is None:
         return ""
-    beside = f"{gauge.text(without_dp.value)} without DP and " if with_dp else ""
-    return f"{gauge.clause(own.value)}, against {beside}{gauge.text(guessing)} for guessing {utility.terms.guess}"
+    return "without DP" if settings.recipe == "tuned" else "for the tuned recipe without DP"
+
+
+def telling_figure(utility: Utility) -> Figure:
+    """The plainest that can show what DP costs. For a rare outcome, accuracy cannot."""
+    if caught := utility.caught:
+        return Figure(GAUGES["caught"], caught.share, caught.no_dp_share, caught.highest)
+    return utility.judged if utility.measure == "auc" else utility.plainest
+
+
+def utility_clause(utility: Utility, compared: str) -> str:
+    """What the model does, beside what it does without DP and what guessing does."""
+    (gauge, own, without_dp, guessing), judged = telling_figure(utility), utility.judged
+    if utility.kept.low == 0 if utility.kept else judged.own.low <= judged.guessing:
+        return "is not clearly better than guessing"
+    if caught := utility.caught:
+        flags = f"“{caught.outcome}” cases when it flags {100 * caught.highest:.2g}% of all"
+        beside = f", against {gauge.bare(without_dp.value, 0)} {compared}" * bool(compared)
+        return f"catches {gauge.bare(own.value, 0)} of every 100 {flags}{beside}"
+    beside = f"{gauge.text(without_dp.value, 0)} {compared} and " * bool(compared)
+    by_guessing = "by guessing" if gauge.is_share else f"for guessing {utility.terms.guess}"
+    return f"{gauge.clause(own.value, 0)}, against {beside}{gauge.text(guessing, 0)} {by_guessing}"
 
 
 def baseline_sentence(utility: Utility) -> str:
@@ -89,25 +88,23 @@ def baseline_sentence(utility: Utility) -> str:
 
 def leakage_clause(found: Findings) -> str:
     if found.epsilon is not None and found.budget is None:
-        return "the ceiling on any attack is not known yet"
+        return "the most that can leak is not known yet"
     if found.ceiling < _USEFUL_CEILING:
-        limit = (
-            f"no attack can flag members more than {ceiling_points(found.ceiling)} points more often than non-members"
-        )
+        limit = f"leakage is at most {ceiling_points(found.ceiling)} points"
     else:
-        limit = "the guarantee sets no useful limit on an attack" if found.epsilon else "nothing limits an attack"
+        limit = "the guarantee sets no useful limit on leakage" if found.epsilon else "nothing limits leakage"
     return f"{limit}; {_measured(found.leakage, found.ceiling)}" if found.leakage else limit
 
 
 def _measured(leakage: Leakage, ceiling: float) -> str:
     advantage = leakage.headline.advantage
-    managed = f"{attacker(leakage)} managed {points(advantage.value)}"
+    managed = f"{attacker(leakage)} found {points(advantage.value)}{' points' * (ceiling >= _USEFUL_CEILING)}"
     if leakage.above_ceiling:
         return f"yet {managed}, which contradicts that unless it was rare luck"
     if advantage.value > ceiling:
         return f"{managed}, since results on so few rows vary by chance"
     if leakage.leak_detected:
-        return managed if ceiling < _USEFUL_CEILING else attack_clause(leakage)
+        return managed
     if leakage.too_few_rows:
         return f"there are too few rows to tell by attack, where {unseen_clause(leakage)}"
     return (

@@ -8,8 +8,6 @@ from epsilon_lab.engine.measures.gauges import GAUGES, Gauge, GaugeName
 class Terms(NamedTuple):
     group: str  # Of rows that have the same label, or a near one.
     groups: str
-    worth: str  # What DP costs, and a limit protects.
-    good: str
     answers: str  # What the model returns.
     guess: str  # What guessing always names.
     gauges: tuple[GaugeName, ...]  # The plainest first.
@@ -19,10 +17,8 @@ class Terms(NamedTuple):
         return GAUGES[self.gauges[0]]
 
 
-CLASS_TERMS = Terms(
-    "class", "classes", "accuracy", "accurate", "probabilities", "the commonest class", ("accuracy", "auc")
-)
-AMOUNT_TERMS = Terms("range", "ranges", "usefulness", "useful", "amounts", "the average", ("mean_absolute_error", "r2"))
+CLASS_TERMS = Terms("class", "classes", "probabilities", "the commonest class", ("accuracy", "auc"))
+AMOUNT_TERMS = Terms("range", "ranges", "amounts", "the average", ("mean_absolute_error", "r2"))
 
 
 def terms_for(*, amount: bool) -> Terms:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.data.dataset import DataCard
+from epsilon_lab.engine.explore.verdict import telling_figure
 from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import (
     GAIN,
@@ -93,9 +94,8 @@ def usefulness(utility: Utility) -> Usefulness:
     if caught := utility.caught:
         of_100 = f"of every 100 “{caught.outcome[:40]}” cases"
         sentence = f"Asked to flag the likeliest {100 * caught.highest:.2g}% of all cases, it catches {{}} {of_100}"
-        figure = Figure(GAUGES["caught"], caught.share, caught.no_dp_share, caught.highest)
-        return Usefulness(sentence, f"{of_100}, those caught", figure)
-    return Usefulness(*_SAID[utility.measure], utility.judged if utility.measure == "auc" else utility.plainest)
+        return Usefulness(sentence, f"{of_100}, those caught", telling_figure(utility))
+    return Usefulness(*_SAID[utility.measure], telling_figure(utility))
 
 
 def _cost(utility: Utility, groups: GroupCosts) -> str:
@@ -131,7 +131,9 @@ def _worst_case(account: Account, models: int) -> str:
             f"Little is promised: using someone's data may turn a 2% risk of harm into over 65%. On average, {ceiling}"
         )
     risk = percent_at_most(worst_risk(EXAMPLE_RISK, total.epsilon, total.delta), places=1)
-    factor = f"{rounded_up(math.exp(total.epsilon), 3):g} times as likely, plus 1 in {math.floor(1 / total.delta):,}"
+    factor = (
+        f"{rounded_up(math.exp(total.epsilon), 3):g} times as likely, plus 1 in {math.floor(1 / total.delta + 1e-6):,}"
+    )
     return (
         f"Using someone's data makes any harm to them at most {factor}: a risk of {EXAMPLE_RISK:.0%} becomes at most "
         f"{risk}. {capital(ceiling)}"

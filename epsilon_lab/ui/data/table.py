@@ -14,7 +14,6 @@ from epsilon_lab.ui import choices
 from epsilon_lab.ui.data.description import classes_control, description_control
 from epsilon_lab.ui.data.profile import profile_section, profile_sentence
 from epsilon_lab.ui.jobs import follow, has_failed
-from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section, unread_sentence
 
 _TYPES: dict[str, ColumnType] = {"Number": "number", "Category": "category", "Yes or no": "boolean", "Date": "date"}
@@ -25,11 +24,12 @@ def table_view(lab: Lab) -> tuple[str, str]:
     """Draws the view, and returns the page's first sentence with its aside."""
     file = file_control(lab, "table", "A table with one row per record")
     if file is None:
-        return "Upload a table to find the epsilon that suits your own data.", "You will be asked three questions."
+        return "Upload the table that the model should learn from.", "You will be asked three questions about it."
     preview = preview_section(lab, file)
     if preview is None:
         return unread_sentence(lab, file), ""
     asking, findings = st.columns([1, 2], gap="medium")
+    below = st.container()
     with asking:
         source = _questions(file, preview)
         task = ProfileTable(source=source)
@@ -44,7 +44,7 @@ def table_view(lab: Lab) -> tuple[str, str]:
     if source.find_person:
         return (
             f"Say who is a person: {listed(preview.people_in_doubt)} may name people who have several rows.",
-            "Epsilon holds for a person only if their rows are known. Answer the second question to go on.",
+            "A person can be protected only if their rows are known. Answer the second question to go on.",
         )
     with findings:
         follow(lab, [task], "Checking the table", key="profile", start="at once", priority=Priority.QUICK)
@@ -52,7 +52,7 @@ def table_view(lab: Lab) -> tuple[str, str]:
             return "The table cannot be used as it stands." if has_failed(lab, task) else "Checking the table.", ""
         if not described:
             st.rerun()  # The result arrived after the description's controls were drawn.
-        profile_section(lab, source, profile)
+        profile_section(lab, source, profile, below)
     return profile_sentence(source, profile)
 
 
@@ -90,7 +90,7 @@ def _questions(file: OpenFile, preview: Preview) -> ImportTable:
         **bound("person", ["", *names]),
     )
     if not described and preview.person and answers["person"] == preview.person:
-        st.info(plain(f"“{preview.person}” was chosen because its values repeat as people's do. Check it."))
+        st.caption("Proposed because its values repeat as people's do. Check it.")
     st.multiselect(
         "3\\. Which columns should be left out?",
         names,
@@ -134,6 +134,8 @@ def _amount_control(label: ColumnPreview, said: dict[str, bool], key: str) -> bo
     """None while it is in doubt. `said` is by label."""
     clear = {"classes": False, "amount": True}.get(label.label_kind) if label.type == "number" else None
     amount = said.get(label.name, clear)
+    if clear and amount:
+        return amount  # So many different numbers cannot be classes.
     st.radio(
         "Its numbers are",
         [True, False],

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from epsilon_lab.engine.decision.words import in_brief
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.training.experiment import Experiment
@@ -36,7 +37,7 @@ def choosing_step(lab: Lab, experiment: Experiment) -> None:
     with top:
         decision_strip("limits", decision.last_step if decision else "limits", experiment.data.source.subject)
         if decision and found:
-            answer(decision.said.headline, f"{title}. {'' if decision.said.in_doubt else decision.said.grounds[0]}")
+            answer(decision.said.headline, f"{title}. {'' if decision.said.in_doubt else in_brief(found)}")
         elif is_running(lab, search):
             answer("Searching for the smallest ε that meets both limits.", f"{title}. You can leave meanwhile.")
         else:

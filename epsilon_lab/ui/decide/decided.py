@@ -38,7 +38,7 @@ class Decided(NamedTuple):
 
 
 def chosen_brief(experiment: Experiment) -> Brief:
-    limits, groups = chosen_limits(), tuple(chosen_columns("groups", experiment.data.groupings))
+    limits, groups = chosen_limits(experiment.data), tuple(chosen_columns("groups", experiment.data.groupings))
     if choices.get("report_epsilon"):
         given = choices.one_of("report_epsilon", GIVEN_EPSILONS, 1.0, title="The report's epsilon", text=epsilon_label)
         return Brief(experiment.vary(epsilon=given), groups=groups, models_without_limits=limits.models)

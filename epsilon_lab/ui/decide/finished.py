@@ -20,19 +20,19 @@ def reopen_latest(lab: Lab, experiment: Experiment) -> None:
     """Unless the user has set a limit since, or asked for a search."""
     if not any(map(choices.get, [*as_choices(EXAMPLE_LIMITS, ()), "find"])):
         for search in _finished(lab, experiment):
-            if search == Recommend.of(experiment, search.limits, groups=search.groups):
+            if _is_asked_by(search, experiment):
                 choices.choose(**as_choices(search.limits, search.groups))
                 return
 
 
 def finished_section(lab: Lab, shown: Recommend) -> None:
-    others = [search for search in _finished(lab, shown.experiment) if search != shown][:_MOST_LISTED]
+    others = [search for search in _finished(lab, shown.experiment) if search.key != shown.key][:_MOST_LISTED]
     if others:
         st.subheader("Already decided for this data", anchor=False)
     with st.container(gap=None):
         for search in others:
             limits, epsilon = search.limits, lab[search].epsilon
-            asked = [words.leakage_limit(limits), f"{words.accuracy_limit(limits)} accuracy"]
+            asked = [words.leakage_limit(limits), f"{words.accuracy_limit(limits)} usefulness"]
             asked += [counted(limits.models, "model")] * (limits.models > 1)
             asked += [*search.groups, *differences(search.experiment, shown.experiment)]
             label = f"{', '.join(asked)}: {privacy_name(epsilon) if epsilon else 'no ε is proven'} →"
@@ -45,9 +45,15 @@ def _finished(lab: Lab, experiment: Experiment) -> list[Recommend]:
     return [
         search
         for search in reversed(lab.store.tasks(Recommend, experiment.data.origin))
-        if search.experiment.data == experiment.data
-        and search == Recommend.of(search.experiment.vary(**fixed), search.limits, groups=search.groups)
+        if search.experiment.data.fingerprint == experiment.data.fingerprint
+        and _is_asked_by(search, experiment.replace(settings=search.experiment.settings).vary(**fixed))
     ]
+
+
+def _is_asked_by(search: Recommend, experiment: Experiment) -> bool:
+    """By its key, since a table that was saved again has another source and the same rows."""
+    known = set(search.groups) <= set(experiment.data.groupings)
+    return known and search.key == Recommend.of(experiment, search.limits, groups=search.groups).key
 
 
 def _open(search: Recommend) -> None:

@@ -1,16 +1,15 @@
 """The limits that a decision is made against: reading them from the choices, and their controls."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 import streamlit as st
 
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.decision import words
-from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, MOST_MODELS, STARTING_POINTS, LimitOn, Limits
+from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, MOST_MODELS, STARTING_POINTS, LimitOn, Limits, limits_on
 from epsilon_lab.ui import choices, typed
 from epsilon_lab.ui.group_choice import group_choice
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import TERMS
 
 # The search sets these itself. It ignores the other pages' values, so adopting its result does not start another.
 SEARCHED = ("epsilon", "clip", "recipe")
@@ -18,7 +17,9 @@ SEARCHED = ("epsilon", "clip", "recipe")
 _LEAKAGE = typed.Box(
     "max_leakage", "Most leakage, in points", 100 * EXAMPLE_LIMITS.max_advantage, TERMS["advantage"], 0, 100
 )
-_ACCURACY = typed.Box("min_accuracy", "Least accuracy, in %", 100 * EXAMPLE_LIMITS.min_utility, TERMS["kept"], 0, 100)
+_USEFULNESS = typed.Box(
+    "min_accuracy", "Least usefulness, in %", 100 * EXAMPLE_LIMITS.min_utility, TERMS["kept"], 0, 100
+)
 _MODELS = typed.Box(
     "models",
     "Models to be trained",
@@ -29,20 +30,19 @@ _MODELS = typed.Box(
     MOST_MODELS,
     whole=True,
 )
-_MEASURES: tuple[LimitOn, ...] = get_args(LimitOn)
 
 
-def chosen_limits() -> Limits:
-    leakage, accuracy = (round(box.read() / 100, 10) for box in (_LEAKAGE, _ACCURACY))
-    return Limits(max_advantage=leakage, min_utility=accuracy, on=_measure(), models=int(_MODELS.read()))
+def chosen_limits(data: DataCard) -> Limits:
+    leakage, usefulness = (round(box.read() / 100, 10) for box in (_LEAKAGE, _USEFULNESS))
+    return Limits(max_advantage=leakage, min_utility=usefulness, on=_measure(data), models=int(_MODELS.read()))
 
 
 def as_choices(limits: Limits, groups: Sequence[str]) -> dict[str, object]:
     return {
         _LEAKAGE.name: 100 * limits.max_advantage,
-        _ACCURACY.name: 100 * limits.min_utility,
+        _USEFULNESS.name: 100 * limits.min_utility,
         _MODELS.name: limits.models if limits.models > 1 else None,
-        "min_of": None if limits.on == _MEASURES[0] else limits.on,
+        "min_of": None if limits.on == "kept" else limits.on,
         "groups": "\n".join(groups),
     }
 
@@ -52,21 +52,34 @@ def limit_controls(data: DataCard) -> None:
     suggestions = st.container(gap="xsmall")
     with st.container(horizontal=True):
         _LEAKAGE.draw()
-        _ACCURACY.draw()
+        _USEFULNESS.draw()
     meaning = st.container()
     with st.expander("Retraining, groups and other measures"):
         _MODELS.draw()
         groups = group_choice("groups", "Groups to check one by one", data.groupings)
-        shown = choices.bound("min_of", _measure(), _MEASURES)
-        st.selectbox("The accuracy limit is on", _MEASURES, format_func=words.FIGURE_TITLES.__getitem__, **shown)
-    limits = chosen_limits()
+        offered, title = limits_on(data), "Usefulness is measured as"
+        st.selectbox(
+            title,
+            offered,
+            format_func=words.FIGURE_TITLES.__getitem__,
+            **choices.bound("min_of", _measure(data), offered),
+        )
+    limits = chosen_limits(data)
     with suggestions:
         _starting_points(limits, groups)
-    meaning.caption(f"{_leakage_meaning(limits)}\n\n**Accuracy.** {plain(f'The model must {words.must(limits)}.')}")
+    meaning.caption(f"{_leakage_meaning(limits)}\n\n**Usefulness.** {_usefulness_meaning(limits)}")
 
 
-def _measure() -> LimitOn:
-    return choices.one_of("min_of", _MEASURES, _MEASURES[0], title="The accuracy limit's measure")
+def _measure(data: DataCard) -> LimitOn:
+    """One that was chosen for other data may not suit this."""
+    return next((each for each in limits_on(data) if each == choices.get("min_of")), "kept")
+
+
+def _usefulness_meaning(limits: Limits) -> str:
+    if limits.on != "kept":
+        return f"The model must {words.must(limits)}."
+    least = words.accuracy_limit(limits)
+    return f"Without noise, the model beats guessing by some margin. With noise, it must keep at least {least} of it."
 
 
 def _leakage_meaning(limits: Limits) -> str:

@@ -4,7 +4,9 @@ from collections import Counter
 
 import streamlit as st
 
+from epsilon_lab.engine.attacks.results import Extent
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
+from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.decision import pins
 from epsilon_lab.engine.decision.runs import differences, findings_with, trained_on
 from epsilon_lab.engine.errors import InputError
@@ -17,7 +19,7 @@ from epsilon_lab.engine.training.utility import Utility
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import plain
-from epsilon_lab.ui.tradeoff import tradeoff_rows
+from epsilon_lab.ui.tradeoff import leakage_by, tradeoff_rows
 
 
 def pin_button(lab: Lab, experiment: Experiment) -> None:
@@ -37,7 +39,13 @@ def pins_section(lab: Lab, start: Experiment) -> None:
     pinned, stored = pins.pinned(lab, start.data), trained_on(lab, start.data)
     if not pinned and not stored:
         return
-    st.subheader("Compare runs", help="Pins are kept until you remove them or delete the data.", anchor=False)
+    with st.expander("Compare runs", expanded=bool(pinned)):
+        _compare(lab, start, pinned, stored)
+
+
+def _compare(
+    lab: Lab, start: Experiment, pinned: list[Experiment], stored: dict[Experiment, FullAttack | None]
+) -> None:
     offered = list(dict.fromkeys([*pinned, *stored]))
     titles = _titles(sorted(offered, key=lambda each: each.settings.epsilon or float("inf")), start)
 
@@ -88,16 +96,20 @@ def _figure(utility: Utility | None, name: GaugeName) -> str:
     return found.gauge.with_range(found.own) if found else "–" if utility else "…"
 
 
+def _leakage(run: Findings, extent: Extent) -> str:
+    found = leakage_by(extent, run)
+    return f"{points_range(found.headline.advantage)}. {status(found)}" if found else "Not run"
+
+
 def _cells(run: Findings) -> dict[str, str]:
-    recipe, utility, leakage = run.experiment.recipe, run.utility, run.leakage
+    recipe, utility = run.experiment.recipe, run.utility
     no_ceiling = "…" if run.epsilon else "No limit"
     return {
         **{GAUGES[name].title: _figure(utility, name) for name in run.experiment.data.terms.gauges},
         "Gain over guessing kept": percent_range(utility.kept) if utility else "…",
         "Ceiling, points": ceiling_points(run.budget.advantage_ceiling) if run.budget else no_ceiling,
-        "Leakage, points": points_range(leakage.headline.advantage) if leakage else "…",
-        "Measured by": EXTENT_TITLES[leakage.extent] if leakage else "…",
-        "Result": status(leakage) if leakage else "…",
+        # A row each, since a quick estimate of one run cannot be held against a full attack on another.
+        **{f"{EXTENT_TITLES[extent]}, points": _leakage(run, extent) for extent in ("quick", "full")},
         "Model": run.experiment.family.title,
         "Training size": f"{recipe.train_size:,}",
     }

@@ -22,7 +22,7 @@ _TICKS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)
 def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | None) -> go.Figure:
     """Usefulness above and leakage below, on one epsilon axis."""
     trials = sorted(trials, key=lambda trial: trial.epsilon)
-    plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=470)
+    plot = figures.figure(EPSILON_TITLE, ADVANTAGE_TITLE, height=440)
     bottom = max(min(search.limits.min_utility - 0.2, *(trial.least_kept for trial in trials), 1), 0)
     upper = {
         "domain": [0.5, 1],
@@ -44,7 +44,7 @@ def search_figure(search: Recommend, trials: Sequence[Trial], chosen: float | No
     # Eight runs at one epsilon would pile up, and the worst is the one that counts.
     worst = {trial.epsilon: trial for trial in sorted(fresh, key=lambda trial: -trial.least_kept)}
     square = {"color": figures.UTILITY, "symbol": "square-open", "size": 8}
-    _kept(plot, search, list(worst.values()), "Worst fresh run", _ASIDE, marker=square)
+    _kept(plot, search, list(worst.values()), "Worst repeat", _ASIDE, marker=square)
     _leakage(plot, search, own, [trial for trial in trials if trial.advantage])
     _limit(plot, "y2", search.limits.min_utility, "Your limit: at least")
     _limit(plot, "y", search.limits.max_advantage, "Your limit: at most")

@@ -7,7 +7,6 @@ from epsilon_lab.engine.decision.results import Accept, Recommendation, Trial
 from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.phrases import ceiling_points
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.decide.limits import SEARCHED
@@ -43,7 +42,7 @@ def search_section(lab: Lab, search: Recommend, found: Recommendation | None) ->
         st.subheader("How we find it", anchor=False)
         st.markdown(
             "1. We train your model at several values of ε, from the most private upwards.\n"
-            "2. The first that is accurate enough is trained afresh eight times, to rule out luck.\n"
+            "2. The first that is useful enough is trained afresh eight times, to rule out luck.\n"
             "3. Its leakage is checked by proof. If there is none, we attack it and you decide."
         )
 
@@ -89,11 +88,10 @@ def _changes(found: Recommendation) -> dict[str, dict[str, object]]:
         changes["Train on more of the data"] = {"train_size": rows.train_size}
     if found.most_models:
         changes["Train less often"] = {"models": found.most_models}
-    if (kept := found.proven_kept or 0) >= 0.001:
-        changes[f"Accept {words.at_least(kept)} accuracy"] = {"min_accuracy": words.at_least(kept).rstrip("%")}
-    if not found.settings and (found.leakage or found.outcome == "too many"):
-        ceiling = ceiling_points(found.evidence.ceiling)
-        changes[f"Accept {ceiling} points"] = {"max_leakage": ceiling}
+    if kept := words.lower_usefulness_limit(found):
+        changes[f"Accept less usefulness: {kept}"] = {"min_accuracy": kept.removesuffix("%")}
+    if ceiling := words.higher_leakage_limit(found):
+        changes[f"Accept more leakage: {ceiling} points"] = {"max_leakage": ceiling}
     return changes
 
 

@@ -13,6 +13,7 @@ from epsilon_lab.ui.text import TERMS
 
 _EPSILONS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 _RISKS = (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)  # Per cent.
+_DELTA = "Trained models also allow a sliver more, called delta: 1 in 100,000 or less by default."
 
 
 def risk_section() -> str:
@@ -31,10 +32,7 @@ def risk_section() -> str:
         st.select_slider(
             "Epsilon (ε)", _EPSILONS, format_func=as_text, help=TERMS["epsilon"], **bound("example_epsilon", epsilon)
         )
-        st.caption(
-            "This is the worst case, for any attacker; the real change is usually far smaller. Trained models also "
-            "allow a sliver more, called delta: 1 in 100,000 or less by default."
-        )
+        st.caption("This is the worst case, for any attacker. The real change is usually far smaller.", help=_DELTA)
     with right:
         curve = {float(each): worst_risk(risk / 100, each) for each in np.geomspace(0.01, 10, 61)}
         rows = [{"Epsilon": each, "Risk without": risk / 100, "Risk at most": most} for each, most in curve.items()]

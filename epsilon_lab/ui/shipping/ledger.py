@@ -7,7 +7,7 @@ from epsilon_lab.engine.ledger import words
 from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.engine.ledger.entries import Cap
 from epsilon_lab.engine.ledger.standing import Standing, entry_as_json
-from epsilon_lab.engine.phrases import ceiling_points, epsilon_bound, listed
+from epsilon_lab.engine.phrases import LEAKAGE, ceiling_points, epsilon_bound, listed
 from epsilon_lab.ui import figures, typed
 from epsilon_lab.ui.choices import as_text
 from epsilon_lab.ui.shipping.elsewhere import elsewhere_section
@@ -39,7 +39,7 @@ def ledger_view(lab: Lab) -> tuple[str, str]:
     most = max(standings, key=lambda each: each.total.ceiling)
     who = "the most exposed people" if standings[1:] else "these people"
     leak = f"leaks at most {ceiling_points(most.total.ceiling)} points (ε = {epsilon_bound(most.total.epsilon)})"
-    return f"Together, all that was handed out on {who} {leak}.", f"{words.remaining(most)} {aside}"
+    return f"Together, all that was handed out on {who} {leak}.", f"{LEAKAGE} {words.remaining(most)}"
 
 
 def show_standing(standing: Standing) -> None:
@@ -49,12 +49,12 @@ def show_standing(standing: Standing) -> None:
         "Spent", f"ε = {epsilon_bound(total.epsilon)}", help=f"{TERMS['epsilon']} {_TOTAL} Delta is {total.delta:.2g}."
     )
     tiles[1].metric(
-        "Ceiling on leakage", f"{ceiling_points(total.ceiling)} points", help=f"{TERMS['ceiling']} {TERMS['advantage']}"
+        "Leakage, at most", f"{ceiling_points(total.ceiling)} points", help=f"{TERMS['ceiling']} {TERMS['advantage']}"
     )
     without = "Nothing" if standing.cap.is_set else "No cap"
     tiles[2].metric("Left for one more model", f"ε = {left.epsilon:g}" if left else without, help=_LEFT)
     if left:
-        tiles[3].metric("That model's own ceiling", f"{ceiling_points(left.ceiling)} points")
+        tiles[3].metric("That model leaks at most", f"{ceiling_points(left.ceiling)} points")
     if caveats := words.caveats(standing):
         st.caption(" ".join(caveats))
 
@@ -66,8 +66,8 @@ def _entries(standing: Standing, key: str) -> None:
             "What": plain(words.title(each)),
             "From": plain(each.table or "any table"),
             "ε": epsilon_bound(each.epsilon),
-            "Ceiling, points": ceiling_points(each.cost.advantage_ceiling),
-            "Hash": each.release[:12],
+            "Most leakage": ceiling_points(each.cost.advantage_ceiling),
+            "Fingerprint": each.release[:12],
         }
         for each in reversed(standing.shown)
     ]
