@@ -1,11 +1,13 @@
 import csv
 import io
+from unittest import mock
 
 import pandas as pd
 import pytest
 import streamlit as st
 from playwright.sync_api import expect
 
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.own_model.splits_file import write_splits
 from epsilon_lab.engine.phrases import points
@@ -13,6 +15,7 @@ from epsilon_lab.engine.tables.answers import Answers
 from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.ui import choices, controls
+from epsilon_lab.ui.jobs import follow
 from support.attack_cases import predictions_for, visits
 from support.made_up_data import Blobs
 
@@ -91,3 +94,13 @@ def test_the_canary_command(command):
     assert found["empirical_epsilon"] < found["claimed_epsilon"] <= 2
     assert found["correct"] > 0.55 * found["guesses"]
     assert "no epsilon to audit" in command.refused("canary", "digits", "--epsilon", "none")
+
+
+def test_an_attack_goes_on_for_the_tab_that_watches_when_the_one_that_began_it_moves_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(Lab, "_schedule", lambda _: mock.Mock())  # Nothing is run, so the jobs stay in the queue.
+    lab, first, second = Lab(tmp_path), {}, {}
+    before, after = ([Describe(source=Blobs(seed=seed))] for seed in (0, 1))
+    for tab, tasks in ((first, before), (second, before), (first, after), (second, before)):
+        monkeypatch.setattr(st, "session_state", tab)
+        follow(lab, tasks, "Attacking", key="attack")
+    assert lab.job(before).active and lab.job(after).active

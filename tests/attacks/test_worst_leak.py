@@ -47,6 +47,10 @@ def test_the_sentence_gives_the_two_rates_behind_the_worst_bar():
     assert int(said[1]) - int(said[2]) == round(100 * rare.advantage) > 60
 
 
+def test_a_leak_that_everyone_shares_names_no_group():
+    assert worst_sentence(leakage_of(1)).startswith("Leak detected: an attacker picks out")
+
+
 def test_a_failed_attack_comes_with_its_caveat():
     found = leakage_of(0)
     assert worst_sentence(found).startswith("No leak detected") and caveat(found).startswith("A stronger attack might")

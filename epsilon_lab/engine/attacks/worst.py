@@ -55,7 +55,9 @@ def worst_sentence(leakage: Leakage) -> str:
             return f"{status(leakage)} whether the model gives away who was in its training data."
         attack = "the attacks so far" if leakage.extent in ("quick", "partial") else "our attacks"
         return f"{status(leakage)}: {attack} did no better than luck at telling who was in the training data."
-    unit, (advantage, spot, measured) = "people" if leakage.people else "records", leaks(leakage)[-1]
+    unit, found_in = "people" if leakage.people else "records", leaks(leakage)
+    # A group that is hardly above everyone may be the highest by luck.
+    advantage, spot, measured = found_in[-1 if found_in[-1].advantage > leakage.headline.advantage.high else 0]
     if isinstance(spot, SureHits):
         found, wrongly, among = spot.tpr, spot.fpr, 1000
     elif measured and measured.recall:

@@ -15,7 +15,6 @@ BASIS = (
     "person. Giving out less helps only while nobody outside can get the model itself."
 )
 DP_IS = "DP, or differential privacy, adds noise in training: the smaller ε, the less any one person shows."
-USEFULNESS = "Usefulness is how far a model beats guessing, beside the model as it is."
 _DOING = {"regularised": "A simpler model", "rounded": "Rounding its answers", "labels": "Giving out only its decision"}
 _WITHIN = {"proven": "Yes, proven", "observed": "Yes, observed", "over": "No"}
 
@@ -89,11 +88,17 @@ def table_rows(remedies: Sequence[Remedy], limit: float) -> list[dict[str, str]]
     ]
 
 
+def usefulness_note(current: Remedy) -> str:
+    if current.worth.kept is None:
+        return "As it is, the model is not clearly better than guessing, so no share of its usefulness can be given."
+    return "Usefulness is how far a model beats guessing, beside the model as it is."
+
+
 def kept_note(current: Remedy) -> str:
-    worth, by = current.worth, GAUGES[current.worth.measure]
+    worth, by, plainest = current.worth, GAUGES[current.worth.measure], current.worth.terms.gauge
     return (
-        f"“Usefulness kept” is the share of the current model's {GAIN}, by this measure. {by.title}: "
-        f"{by.meaning} Always guessing {worth.terms.guess} {worth.terms.gauge.clause(worth.guessing)}."
+        f"“Usefulness kept” is the share of the current model's {GAIN}, by this measure. {by.title}: {by.meaning} "
+        f"{plainest.title} by guessing {worth.terms.guess}: {plainest.text(worth.guessing)}."
     )
 
 
@@ -112,7 +117,9 @@ def _leakage(remedy: Remedy) -> str:
 
 
 def _kept(remedy: Remedy) -> float:
-    return remedy.worth.kept.value if remedy.worth.kept else 0.0
+    """Where the current model has no gain to keep, the options are ordered by their own figure."""
+    worth = remedy.worth
+    return (worth.kept or worth.figures[GAUGES[worth.measure]]).value
 
 
 def _best(remedies: Sequence[Remedy], limit: float, basis: str) -> Remedy | None:

@@ -56,7 +56,7 @@ def show_remedies(remedies: Sequence[Remedy], dp_page: str) -> tuple[str, str]:
             link(dp_page, "Train one with DP →")
     with picture:
         figures.draw(remedies_figure(remedies, limit), key="remedies")
-        st.caption(plain(f"{words.USEFULNESS} {POINTS}"))
+        st.caption(plain(f"{words.usefulness_note(remedies[0])} {POINTS}"))
 
     def table() -> None:
         rows = [{title: plain(cell) for title, cell in row.items()} for row in words.table_rows(remedies, limit)]

@@ -39,10 +39,10 @@ def leaks_picture(leakage: Leakage, lines: list[Line], without_dp: Leakage | Non
     widest = max(*ends, *luck, *(100 * line.at for line in lines), _NARROWEST)
     plot.update_xaxes(range=[0, 1.15 * widest], showgrid=True).update_layout(barmode="overlay")
     plot.update_traces(error_x_color=figures.NEUTRAL)
-    names = [figures.wrapped(title, 20) for title in bars]
+    names = [figures.wrapped(title, 17) for title in bars]
     plot.update_yaxes(tickvals=places, ticktext=names, range=[len(bars) - 0.5, -0.5], tickfont_size=14)
     figures.draw(plot, key="leaks")
-    explanation, download = st.columns([6, 1], vertical_alignment="center")
+    explanation, download = st.columns([4, 1], vertical_alignment="center")
     explanation.caption(POINTS)
     with download:
         rows = [

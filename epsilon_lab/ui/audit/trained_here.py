@@ -4,7 +4,7 @@ import streamlit as st
 
 from epsilon_lab.engine.attacks.details import GroupBreakdown, chosen_groups, columns_of, with_groups
 from epsilon_lab.engine.attacks.results import ColumnGroups, Leakage
-from epsilon_lab.engine.attacks.tasks import DEFAULT_SHADOWS, stages
+from epsilon_lab.engine.attacks.tasks import stages
 from epsilon_lab.engine.attacks.worst import caveat, worst_sentence
 from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.explore.findings import findings
@@ -35,14 +35,13 @@ def attacks_view(lab: Lab, experiment: Experiment) -> None:
         without_dp = no_dp_control(lab, experiment) if finished else None
         found = findings(lab, experiment)
         leakage = _with_groups(lab, experiment, found.leakage) if finished and found.leakage else found.leakage
-    context = f"{at_epsilon(found.epsilon)}. {setting(experiment)}"
-    if found.budget:
-        context = f"DP proves that no attack can pass {ceiling_points(found.ceiling)} points. {context}"
+    proves = f", differential privacy (DP) proves that no attack can pass {ceiling_points(found.ceiling)} points"
+    context = f"{at_epsilon(found.epsilon)}{proves if found.budget else ''}. {setting(experiment)}"
     with top:
         if leakage is None:
             answer("Can an attacker tell who was in the training data?", context)
             return
-        so_far = "" if finished else f"The attack is {leakage.shadows / DEFAULT_SHADOWS:.0%} done."
+        so_far = "" if finished else "The attacks have not finished."
         answer(worst_sentence(leakage), " ".join(filter(None, [so_far, caveat(leakage), context])))
     proven = leakage.proven
     ceilings = [Line.proven(found.ceiling, proven and proven.curve)] if found.budget else []

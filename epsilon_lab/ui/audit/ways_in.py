@@ -151,7 +151,7 @@ def amount_control(file: OpenFile, task: AuditPredictions) -> None:
         choices.choose(**{_choice("amount", file): amount})
 
     with st.container(horizontal=True):
-        for amount, label in ((True, "They are amounts"), (False, "They are classes")):
+        for amount, label in ((True, "Read them as amounts"), (False, "Read them as classes")):
             if amount is not task.amount:
                 st.button(label, on_click=say, args=(amount,))
 
