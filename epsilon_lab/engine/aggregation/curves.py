@@ -16,6 +16,7 @@ from epsilon_lab.engine.records import Record
 _LARGEST, _DECIMALS = 1000, 6
 Effect = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]  # On the log-odds of yes.
 HASHED_SLOTS = 1024
+_BLOCK_ROWS = 8192  # Stays in the processor's cache.
 
 
 class Curve(Record):
@@ -60,7 +61,7 @@ class Binned:
 
     def bins(self, column: int, edges: tuple[float, ...]) -> Codes:
         if (column, edges) not in self._bins:
-            self._bins[column, edges] = number_bins(self.features[:, column], edges).astype(np.int16)
+            self._bins[column, edges] = number_bins(self.features[:, column], edges)
         return self._bins[column, edges]
 
 
@@ -72,7 +73,11 @@ def curves_from(edges: Sequence[Floats], effects: Sequence[Floats], intercept: f
 
 
 def number_bins(values: Floats, edges: Sequence[float] | Floats) -> Codes:
-    return np.where(np.isnan(values), len(edges) - 1, np.searchsorted(edges[1:-1], values, side="right"))
+    """Counting the edges that a value has passed is several times quicker than searching them, for so few."""
+    values, inner = values.astype(np.float64), np.array(edges[1:-1])[:, None]
+    blocks = np.split(values, range(_BLOCK_ROWS, len(values), _BLOCK_ROWS))
+    passed = np.concatenate([(block >= inner).view(np.uint8).sum(axis=0, dtype=np.int16) for block in blocks])
+    return np.where(np.isnan(values), len(edges) - 1, passed)
 
 
 def code_count(column: CategoryColumn) -> int:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from epsilon_lab.engine.aggregation.curves import Curves, category_codes, code_count, curves_from
+from epsilon_lab.engine.aggregation.curves import Curves, category_codes, code_count, curves_from, number_bins
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data.encoding import RowShape
@@ -37,6 +37,7 @@ from epsilon_lab.engine.training.table_training import train
 # In scales from the schema's centre. An amount that is mostly zero has all its other values far to the right, so the
 # bins are finer there. The nudge keeps round values, which are common, off the edges.
 _EDGES = np.r_[-4, -3, np.arange(-2.5, 2.5, 0.25), np.arange(2.5, 5.3, 0.125)] + 1e-4
+_USUAL_SHARES = np.r_[np.diff(ndtr(_EDGES)), 0]  # Of a normal number that is never missing.
 _COUNT_SHARE, _LEAST_DELTA, _FEWEST_PEOPLE = 0.01, 1e-9, 20
 # Averaging releases averages their noise, so each is penalised as if it had this many times its people.
 _POOLED_PEOPLE = 2.5
@@ -112,14 +113,13 @@ def _binned(features: Floats, labels: Labels, schema: Schema, people: int, allow
 
     numbers, categories, bins = [], [], []
     for column, values in zip(schema.numbers, features.T, strict=False):
-        values = values.astype(np.float64)
         if schema.declared:
-            usual = NumberBins(edges=_EDGES, scale=Scale(0, 1), shares=np.r_[np.diff(ndtr(_EDGES)), 0])
-            numbers.append(usual.replace(shares=shares(usual.bins(values), usual.shares, part)))
+            bins.append(number_bins(values, _EDGES))
+            numbers.append(NumberBins(edges=_EDGES, scale=Scale(0, 1), shares=shares(bins[-1], _USUAL_SHARES, part)))
         else:
-            values = np.sinh(values) if column.log else values
+            values = np.sinh(values, dtype=np.float64) if column.log else values.astype(np.float64)
             numbers.append(binning.learn_number(values, people, allowance, for_edges * part, part, whiten=False))
-        bins.append(numbers[-1].bins(values))
+            bins.append(numbers[-1].bins(values))
     for category, codes in zip(schema.categories, category_codes(features, schema), strict=True):
         size = code_count(category)
         if category.values:

@@ -114,8 +114,8 @@ def _priors(target: Target, clarity: float, from_pure: Priors | None) -> Priors:
     candidates = []
 
     def add(means: Floats, slopes: Floats, bend: float, trust: tuple[float, float], probability: float) -> None:
-        variances = np.r_[slopes, np.full(bends, bend), trust[1]]
-        candidates.append((np.r_[means, np.zeros(bends), trust[0]], variances, np.log(probability)))
+        variances = np.concatenate([slopes, np.full(bends, bend), trust[1:]])
+        candidates.append((np.concatenate([means, np.zeros(bends), trust[:1]]), variances, np.log(probability)))
 
     kinds: list[tuple[Sequence[float], tuple[float, float], float]] = [(_SPREADS_ALONE, (0.0, 1e-6), _ODD_ONE_OUT)]
     if clarity:
