@@ -64,11 +64,11 @@ def save(path: Path, content: bytes) -> None:
             file.buffer.write(content)
 
 
-def refuse_other_kind(out: Path, kind: str, opening: bytes) -> None:
+def refuse_other_kind(out: Path, kind: str, *openings: bytes) -> None:
     """An earlier file of the kind, known by how it opens, may be replaced. A mistyped name must lose nothing else."""
     if out.is_file():
         with trying_to("write", out), out.open("rb") as file:
-            if file.read(len(opening)) not in (b"", opening):
+            if (start := file.read(max(map(len, openings)))) and not start.startswith(openings):
                 raise InputError(f"{out} exists and is not {kind}, so it was left alone. Choose another name.")
 
 

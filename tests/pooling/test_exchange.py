@@ -224,6 +224,44 @@ def test_a_model_knows_its_tables_marks_for_missing(run, release):
     run("predict m.json new.csv --out chances.csv")
     marked, empty, low = pd.read_csv("chances.csv")["probability"]
     assert marked == empty > 10 * low
+    first_format = {
+        name: part for name, part in json.loads(Path("m.json").read_text()).items() if name not in ("layout", "columns")
+    }
+    Path("m.json").write_text(json.dumps(first_format | {"missing": {"a": ["-999"]}}))
+    run("predict m.json new.csv --out chances.csv")
+    assert pd.read_csv("chances.csv")["probability"].tolist() == [marked, empty, low]
+
+
+def test_a_model_reads_one_new_row_as_it_read_its_table(run, schema_file):
+    schema = json.loads(schema_file.read_text()) | {"categories": []}
+    schema["numbers"] = [{"name": "joined", "centre": 19_900, "scale": 100, "type": "date"}]
+    schema_file.write_text(json.dumps(schema))
+    for shop, first in (("x", "2024-01-01"), ("y", "2024-01-02")):
+        days = pd.date_range(first, periods=180, freq="2D")
+        rows = {"joined": days.strftime("%d/%m/%Y"), "left": np.where(days.month > 6, "yes", "no")}
+        pd.DataFrame(rows).to_csv(f"{shop}.csv", index=False)
+    run("release y.csv --schema schema.json --epsilon 1 --out inbox/y.json")
+    run("score x.csv --releases inbox --model m.json")
+    Path("new.csv").write_text("id,joined\n1,02/11/2024\n2,11/02/2024\n")  # By themselves they can be read two ways.
+    run("predict m.json new.csv --out chances.csv")
+    november, february = pd.read_csv("chances.csv")["probability"]
+    assert november > 0.8 > 0.2 > february
+
+
+def test_an_amount_is_declined_with_the_reason(run, tmp_path, schema_file):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(99, 7)).round(3), columns=[*"abcdef", "left"])
+    rows.assign(plan="pro", shop=["x", "y", "z"] * 33, nights=np.arange(99) % 9).to_csv("t.csv", index=False)
+    run("describe t.csv --label nights --amount --out spec.json")
+    for line in (
+        "schema t.csv --public --label left --positive 1 --out s.json",
+        "schema t.csv --public --spec spec.json --positive 1 --out s.json",
+        "release t.csv --schema schema.json --epsilon 1 --out r.json",
+    ):
+        with pytest.raises(InputError, match="is an amount, and pooling predicts only yes or no"):
+            run(line)
+    with pytest.raises(InputError, match="is an amount"):
+        cut_into_silos(read_table(Path("t.csv").read_bytes()), About(title=""), label="left", client="shop")
+    assert not (tmp_path / "home" / FILE_NAME).exists()
 
 
 def test_a_descriptions_merged_classes_are_the_label(run, schema_file):
@@ -246,8 +284,11 @@ def test_a_schema_is_drafted_only_from_a_table_declared_public(run):
     pd.DataFrame(columns).to_csv("open.csv", index=False)
     with pytest.raises(InputError, match="--public"):
         run("schema open.csv --label left --out s.json")
-    with pytest.raises(InputError, match="left alone"):
-        run("schema open.csv --public --label left --out open.csv")
+    Path("release.json").write_bytes((FILES / "pure.json").read_bytes())
+    for other_kind in ("open.csv", "release.json"):
+        with pytest.raises(InputError, match="left alone"):
+            run(f"schema open.csv --public --label left --out {other_kind}")
+    run("schema open.csv --public --label left --out s.json")
     assert "“customer_id” as an identifier" in run("schema open.csv --public --label left --out s.json")
     schema = read_schema(Path("s.json"))
     assert (schema.positive, schema.base_rate, schema.categories[0].values) == ("yes", 0.1, ("basic", "pro"))

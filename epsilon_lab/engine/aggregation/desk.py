@@ -68,6 +68,8 @@ class MakeOffer(_OnOwnTable[Offer]):
 class FitOwnTable(_OnOwnTable[Fitted]):
     releases: tuple[tuple[str, str], ...]  # The name and the hash of each, in the inbox.
 
+    method_version = 2
+
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return [self.upload, Inbox(digest=self.subject)]
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from epsilon_lab.engine.aggregation.schema import CategoryColumn, NumberColumn, Schema
 from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.phrases import counted, listed
 from epsilon_lab.engine.privacy.logistic import Labels
 from epsilon_lab.engine.tables import cells, roles
 from epsilon_lab.engine.tables.columns import Column, Groups
-from epsilon_lab.engine.tables.labels import label_problem
+from epsilon_lab.engine.tables.labels import label_kind, label_problem
 from epsilon_lab.engine.tables.people import rows_with_values
 from epsilon_lab.engine.tables.rows import class_codes
 from epsilon_lab.engine.tables.table import Table, type_notes
@@ -89,6 +90,7 @@ def fixed_schema(
     table: Table, label: Column, left_out: Sequence[Column], notes: list[str], positive: str | None = None
 ) -> Schema:
     """For a table with no declared schema. It reads only the columns' names and types, and the label's two classes."""
+    _refuse_amount(table, label)
     if not (merged := _merged_classes(table, label)) and (problem := label_problem(label)):
         raise InputError(problem)
     classes = merged or label.classes
@@ -126,10 +128,23 @@ def _meanings(texts: Sequence[str]) -> list[str]:
     return cells.meanings(numbers, "boolean")
 
 
+def _described_for(table: Table, label: Column) -> Description | None:
+    described = table.description
+    return described if described and cells.key(described.label) == cells.key(label.name) else None
+
+
+def _refuse_amount(table: Table, label: Column) -> None:
+    described = _described_for(table, label)
+    if described.amount if described else label_kind(label) == "amount":
+        raise InputError(
+            f"The label “{label.name}” is an amount, and pooling predicts only yes or no: a release holds the odds of "
+            "an outcome. Choose another column, or add one such as “over 1,000”."
+        )
+
+
 def _merged_classes(table: Table, label: Column) -> Groups | None:
     """Where the table's description merges the label's values into classes."""
-    described = table.description
-    if not described or cells.key(described.label) != cells.key(label.name):
+    if not (described := _described_for(table, label)):
         return None
     if not any(each.values or each.rest for each in described.classes):
         return None
@@ -139,7 +154,7 @@ def _merged_classes(table: Table, label: Column) -> Groups | None:
 
 def _label_groups(table: Table, schema: Schema) -> Groups:
     """Whether NA or a dash is missing follows from the schema, and not from what the other rows hold."""
-    label = table.column(schema.label)
+    _refuse_amount(table, label := table.column(schema.label))
     if merged := _merged_classes(table, label):
         if _meanings([schema.positive])[0] not in _meanings(merged.keys):
             raise InputError(

@@ -1,7 +1,7 @@
 """What one client does inside its own silo: release a model, and fit its own with the others' releases."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, usable_rows
 from epsilon_lab.engine.aggregation.model import PooledModel
@@ -10,6 +10,7 @@ from epsilon_lab.engine.aggregation.results import Score
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import held_out_size
 from epsilon_lab.engine.aggregation.target import Target
+from epsilon_lab.engine.data.description import DescribedColumn
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.ledger.entries import Entry
 from epsilon_lab.engine.ledger.marks import marks_of
@@ -29,11 +30,17 @@ class OwnTable:
             raise InputError(f"The schema uses “{who and who.name}”, so it cannot be the person column.")
         usable = usable_rows(table, schema, self.notes, person=who)
         self.rows = Rows(encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable])
-        types: dict[str, Any] = {each.name: getattr(each, "type", "category") for each in schema.columns}
-        self.marks = marks_of(table, schema.label, types, who)
-        self.missing = {
-            each.name: each.described.missing for each in inputs if each.described and each.described.missing
-        }
+        self.marks = marks_of(table, schema.label, schema.types, who)
+        self.layout, self._inputs = table.options.layout, inputs
+
+    def columns(self) -> list[DescribedColumn]:
+        """How the schema's columns are read in this table."""
+        described = []
+        for column, (name, kind) in zip(self._inputs, self.schema.types.items(), strict=True):
+            missing = column.described.missing if column.described else ()
+            typed = column if column.type == kind else column.with_type(kind, missing=missing)
+            described.append(typed.describe("input", sensitive=False).replace(name=name))
+        return described
 
 
 class Offer(Record):
@@ -84,5 +91,5 @@ def fit_with_releases(own: OwnTable, releases: Mapping[str, Release], seed: int 
         alone, pooled = (each.model.logits(held_out.features) for each in (Learning(trial), learning))
         scores = measure({"own": alone, "recommended": pooled}, alone, held_out.labels)
         added = dict(zip(releases, worth(learning, range(len(theirs)), pooled, alone, held_out), strict=True))
-    model = Learning(Target(rows, own.schema), theirs).model.replace(missing=own.missing)
+    model = Learning(Target(rows, own.schema), theirs).model.replace(layout=own.layout, columns=own.columns())
     return Fitted(model=model, rows=len(rows.labels), scores=scores, worth=added, notes=tuple(own.notes))

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from epsilon_lab.engine.aggregation.release import (
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.simulation import MOST_CLIENTS
 from epsilon_lab.engine.errors import InputError
-from epsilon_lab.engine.files import trying_to
+from epsilon_lab.engine.files import refuse_other_kind, trying_to
 from epsilon_lab.engine.phrases import listed
 from epsilon_lab.engine.records import Record
 from epsilon_lab.engine.tables.json_files import parse_json
@@ -88,13 +88,16 @@ def fitting_together(named: Iterable[tuple[str, Release]], schema: Schema | None
     return releases
 
 
-def refuse_unless(read: Callable[[Path], object], out: Path, kind: str) -> None:
-    """An earlier file of the kind may be replaced. A mistyped name must lose nothing else."""
-    if out.is_file() and out.stat().st_size:
-        try:
-            read(out)
-        except InputError:
-            raise InputError(f"{out} exists and is not {kind}, so it was left alone. Choose another name.") from None
+def check_schema_destination(out: Path) -> None:
+    refuse_other_kind(out, "a schema that this command wrote", _opening(1, "name"))
+
+
+def check_release_destination(out: Path) -> None:
+    refuse_other_kind(out, "a release", _opening(1, "mechanism"), _opening(2, "mechanism"))
+
+
+def _opening(version: int, field: str) -> bytes:
+    return f'{{\n "version": {version},\n "{field}"'.encode()
 
 
 def _declared(schema: Schema, name: str) -> Schema:

@@ -1,6 +1,6 @@
 """The model that a client fits for itself, as a value. It is trained on that client's rows without DP."""
 
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
@@ -9,9 +9,10 @@ from epsilon_lab.engine.aggregation.curves import Binned, Curves
 from epsilon_lab.engine.aggregation.schema import Finite, Schema
 from epsilon_lab.engine.aggregation.trees import Tree, tree_logits
 from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.data.description import DescribedColumn, Description, LabelClass, Layout
 from epsilon_lab.engine.records import Record
+from epsilon_lab.engine.shipping.model_file import POOLED_FORMAT
 
-FORMAT: Final = "epsilon-lab-pooled-model"
 FARTHEST = 6.0  # Standard deviations. Beyond them a straight line would be guessing.
 NOT_PRIVATE = (
     "Not private for the rows that it was fitted on: they were used without DP. Keep this model and its predictions "
@@ -43,13 +44,15 @@ class PooledModel(Record):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    format: Literal["epsilon-lab-pooled-model"] = FORMAT
+    format: Literal["epsilon-lab-pooled-model"] = POOLED_FORMAT
     version: Literal[1] = 1
     private: Literal[False] = False
     warning: str = NOT_PRIVATE
     public: Schema = Field(alias="schema")
-    # By column, further marks for a missing value in this client's tables.
-    missing: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    # How this client's table was read. The first files had only its further marks for a missing value, by column.
+    layout: Layout = Layout()
+    columns: tuple[DescribedColumn, ...] = ()
+    missing: dict[str, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
     scaler: Scaler
     slopes: tuple[Finite, ...]  # On the scaled features.
     curves: tuple[Curves, ...]
@@ -64,6 +67,16 @@ class PooledModel(Record):
         for curves in self.curves:
             curves.require(self.public)
         return self
+
+    @property
+    def fitted_on(self) -> Description:
+        inputs = self.columns or [
+            DescribedColumn(name=name, type=kind, missing=self.missing.get(name, ()))
+            for name, kind in self.public.types.items()
+        ]
+        label = DescribedColumn(name=self.public.label, type="boolean", role="label")
+        classes = (LabelClass(name="no"), LabelClass(name="yes"))
+        return Description.from_user(layout=self.layout, classes=classes, columns=(*inputs, label))
 
     def logits(self, rows: Floats | Binned) -> Floats:
         rows = rows if isinstance(rows, Binned) else Binned(rows, self.public)

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from epsilon_lab.engine.arrays import Floats
+from epsilon_lab.engine.data.description import ColumnType
 from epsilon_lab.engine.records import Record
 
 MOST_FEATURES = 300
@@ -69,6 +70,11 @@ class Schema(Record):
     @property
     def columns(self) -> tuple[NumberColumn | CategoryColumn, ...]:
         return (*self.numbers, *self.categories)
+
+    @property
+    def types(self) -> dict[str, ColumnType]:
+        types: dict[str, ColumnType] = {column.name: column.type for column in self.numbers}
+        return types | {column.name: "category" for column in self.categories}
 
     @property
     def width(self) -> int:

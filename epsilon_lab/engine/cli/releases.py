@@ -43,12 +43,12 @@ def write_schema(
 ) -> None:
     """Write the schema that clients share for pooling, from a public table."""
     from epsilon_lab.engine.aggregation.drafting import PUBLIC, draft_schema
-    from epsilon_lab.engine.aggregation.files import read_schema, refuse_unless, schema_file
+    from epsilon_lab.engine.aggregation.files import check_schema_destination, schema_file
     from epsilon_lab.engine.aggregation.verdict import schema_sentence
 
     if not public:
         raise InputError(f"{PUBLIC} If it is, add --public.")
-    refuse_unless(read_schema, out, "a schema")
+    check_schema_destination(out)
     notes: list[str] = []
     schema = draft_schema(_read(data, reading), data.stem, label, positive, drop or (), notes)
     save(out, schema_file(schema))
@@ -71,7 +71,7 @@ def release(
 ) -> None:
     """Turn one client's table into a DP model that may be shared, and add up the epsilon spent on that data."""
     from epsilon_lab.engine.aggregation.exchange import Offer, OwnTable
-    from epsilon_lab.engine.aggregation.files import as_file, read_release, read_schema, refuse_unless
+    from epsilon_lab.engine.aggregation.files import as_file, check_release_destination, read_schema
     from epsilon_lab.engine.aggregation.release import Privacy
     from epsilon_lab.engine.aggregation.verdict import guarantee
     from epsilon_lab.engine.jobs.disk import default_home
@@ -80,7 +80,7 @@ def release(
     from epsilon_lab.engine.tables.uploads import printable_name
 
     privacy, public = Privacy.from_user(epsilon=epsilon, mechanism=mechanism, delta=delta), read_schema(schema)
-    refuse_unless(read_release, out, "a release")
+    check_release_destination(out)
     own, book = OwnTable(_read(data, reading), public, **person_fields(person)), Book(default_home())
     offer, rows = Offer.of(own, printable_name(data), privacy), len(own.rows.labels)
     standing = book.charge_and_write(offer.entry, out, as_file(offer.release))
@@ -116,11 +116,12 @@ def score(
     """Fit one client's model with the others' releases, measure the gain and write predictions."""
     from epsilon_lab.engine.aggregation.exchange import OwnTable, fit_with_releases, of_others
     from epsilon_lab.engine.aggregation.files import as_file, read_releases, read_schema
-    from epsilon_lab.engine.aggregation.predictions import check_model_destination, predictions
+    from epsilon_lab.engine.aggregation.predictions import check_model_destination, predictions, read_new_rows
     from epsilon_lab.engine.aggregation.verdict import LAST_STEP, fitted_sentence
     from epsilon_lab.engine.jobs.disk import default_home
     from epsilon_lab.engine.ledger.book import Book
     from epsilon_lab.engine.shipping.scores import check_predictions_destination
+    from epsilon_lab.engine.tables.uploads import read_file
 
     if predict and not out:
         raise InputError("--predict needs --out, the file for the predictions.")
@@ -141,7 +142,7 @@ def score(
         worth = ([name, gain_text(gain)] for name, gain in fitted.worth.items())
         lines += ["", *score_table(fitted.scores), "", *table(["Release", "Adds to all the others"], worth), ""]
     if out:
-        queries = _read(predict, reading) if predict else rows
+        queries = read_new_rows(fitted.model, read_file(predict), reading.options(), notes) if predict else rows
         save(out, predictions(fitted.model, queries, notes))
         lines.append(f"Wrote {counted(len(queries), 'prediction')} to {out}.")
     if model:
@@ -155,10 +156,12 @@ def score(
 def predict_pooled(content: bytes, name: str, rows: Path, out: Path, reading: ReadingOptions, as_json: bool) -> None:
     """`predict`, given the file that `score --model` wrote."""
     from epsilon_lab.engine.aggregation.model import NOT_PRIVATE, PooledModel
-    from epsilon_lab.engine.aggregation.predictions import predictions
+    from epsilon_lab.engine.aggregation.predictions import predictions, read_new_rows
     from epsilon_lab.engine.tables.json_files import parse_json
+    from epsilon_lab.engine.tables.uploads import read_file
 
-    model, queries, notes = parse_json(PooledModel, content, name), _read(rows, reading), [NOT_PRIVATE]
+    model, notes = parse_json(PooledModel, content, name), [NOT_PRIVATE]
+    queries = read_new_rows(model, read_file(rows), reading.options(), notes)
     save(out, predictions(model, queries, notes))
     wrote = f"Wrote predictions for {counted(len(queries), 'row')} to {out}."
     emit(as_json, {"file": str(out), "rows": len(queries), "private": False, "notes": notes}, [wrote, *notes])
