@@ -1,4 +1,6 @@
-"""Pooling: if our clients share only DP models, who gains? Then the exchange itself, in three steps."""
+"""Pooling: if our clients share only DP models, who gains? Then the exchange itself."""
+
+from functools import partial
 
 import streamlit as st
 
@@ -9,21 +11,18 @@ from epsilon_lab.ui.pooling.description import description_view
 from epsilon_lab.ui.pooling.get import get_view
 from epsilon_lab.ui.pooling.give import give_view
 from epsilon_lab.ui.pooling.rehearsal import rehearsal_view
+from epsilon_lab.ui.pooling.steps import STEPS, open_step
+from epsilon_lab.ui.steps import strip
 from epsilon_lab.ui.text import answer
 
-VIEWS = {
-    "rehearse": "Rehearse",
-    "agree": "1. Agree on a description",
-    "give": "2. Share your model",
-    "get": "3. Use the others' models",
-}
+VIEWS = {"rehearse": rehearsal_view, "agree": description_view, "give": give_view, "get": get_view}
 
 
 def draw(lab: Lab) -> None:
+    step = choices.one_of("pool_view", list(STEPS), "rehearse", title="The step")
+    strip({title: partial(open_step, name) for name, title in STEPS.items()}, at=STEPS[step])
     top = st.container()
-    with choices.resettable():
-        view = choices.view("pool_view", "What do you want to do?", VIEWS)
-    sentences = {"rehearse": rehearsal_view, "agree": description_view, "give": give_view, "get": get_view}[view](lab)
+    sentences = VIEWS[step](lab)
     with top:
         answer(*sentences)
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
+from epsilon_lab.engine.aggregation.simulation import EXAMPLE_CLIENTS, Simulation
 from epsilon_lab.engine.aggregation.sources import SHOPPERS, ShopperSilos
 from epsilon_lab.engine.aggregation.tasks import POOLING_EPSILONS, USUAL_COLD_ROWS, ComparePooling
 from epsilon_lab.engine.attacks.details import ExposedRecords, GroupBreakdown
@@ -130,11 +131,12 @@ def _audit(experiment: Experiment) -> list[Task[Any]]:
 
 
 def _pooling() -> list[Task[Any]]:
-    sources: dict[str, Task[Silos]] = {"simulated": SimulateSilos()}
+    simulations = (Simulation(clients=EXAMPLE_CLIENTS), Simulation())
+    sources: list[tuple[str, Task[Silos]]] = [("simulated", SimulateSilos(simulation=each)) for each in simulations]
     if SHOPPERS.at_hand():
-        sources["shoppers"] = ShopperSilos()
+        sources.append(("shoppers", ShopperSilos()))
     return [
         ComparePooling(source=source, epsilon=epsilon, cold_start=USUAL_COLD_ROWS[name])
-        for name, source in sources.items()
+        for name, source in sources
         for epsilon in POOLING_EPSILONS
     ]

@@ -19,7 +19,7 @@ from epsilon_lab.engine.aggregation.table_silos import cut_into_silos
 from epsilon_lab.engine.aggregation.target import Target
 from epsilon_lab.engine.aggregation.tasks import ComparePooling, PoolAllRows
 from epsilon_lab.engine.aggregation.trees import tree_logits
-from epsilon_lab.engine.aggregation.verdict import headline, remarks, signed_percent
+from epsilon_lab.engine.aggregation.verdict import headline, remarks, setting, signed_percent
 from epsilon_lab.engine.data.dataset import About
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
@@ -219,7 +219,7 @@ def test_a_silo_with_one_class_releases_but_has_no_auc(churn_csv):
     assert [client.name for client in found.who("undefined")] == ["calm", "tiny"]
     defined = [client.scores["own"].auc.value for client in found.clients if client.scores]
     assert found.means["own"].auc.value == pytest.approx(np.mean(defined))
-    assert "undefined for “calm” and “tiny”" in " ".join(remarks(found))
+    assert "measured for “calm” and “tiny”" in " ".join(remarks(found))
 
 
 def test_the_headline_says_when_noise_does_as_well(churn_csv):
@@ -230,14 +230,14 @@ def test_the_headline_says_when_noise_does_as_well(churn_csv):
     found = found.replace(means=found.means | {"noise_stack": found.means["noise_stack"].replace(gain=gain)})
     tied = found.replace(over_noise={"value": 0.01, "low": -0.01, "high": 0.03})
     ahead = found.replace(over_noise={"value": 0.05, "low": 0.03, "high": 0.07})
-    assert "no better than stacking random noise" in headline(tied)
+    assert "Random noise in place of the shared models does about as well" in headline(tied)
     assert "noise" not in headline(ahead)
 
 
-def test_the_headline_gives_the_rows_that_clients_really_start_from(churn_csv):
+def test_the_answer_gives_the_rows_that_clients_really_start_from(churn_csv):
     silos = shops(churn_csv({"x": 60, "y": 120}))
-    assert "starting with all their rows" in headline(compare(silos, epsilon=1, cold_start=300))
-    assert "starting from 42 to 50 rows" in headline(compare(silos, epsilon=1, cold_start=50))
+    assert "has all its own rows" in setting(compare(silos, epsilon=1, cold_start=300))
+    assert "has 42 to 50 rows" in setting(compare(silos, epsilon=1, cold_start=50))
     assert signed_percent(-0.0001) == "+0.0%"
 
 

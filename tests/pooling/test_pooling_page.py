@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -29,19 +30,21 @@ def choose(page, question, option):
 def test_the_page_answers_by_itself_and_follows_its_controls(page):
     page.goto("/pooling?pool_clients=2&pool_size=1000&pool_epsilon=10")
     answer = page.locator(".answer")
-    expect(answer).to_contain_text("At ε = 10, starting from 300 rows of their own")
-    expect(answer).to_contain_text("of 2 simulated clients")
+    expect(answer).to_contain_text(re.compile("At ε = 10, .* of 2 simulated clients"))
+    expect(page.locator(".aside")).to_contain_text("has 300 rows of its own")
     expect(page.get_by_text("The last step is not private")).to_be_visible()
+    expect(page.locator(".st-key-plot-lift-by-epsilon .scatterlayer .trace").first.locator(".point")).to_have_count(4)
+    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    page.get_by_text("The figures in detail").click()
     expect(page.get_by_text("covers one shared model per client")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(6)
-    expect(page.locator(".st-key-plot-lift-by-epsilon .scatterlayer .trace").first.locator(".point")).to_have_count(4)
     with page.expect_download() as started:
         page.locator(".st-key-download-clients button").click()
     assert pd.read_csv(started.value.path())["Gives to each other client, AUC"].count() == 2
     assert_no_label_is_cut_beside_the_sidebar(page)
 
     page.get_by_text("Established, with all its rows").click()
-    expect(answer).to_contain_text("with all their rows")
+    expect(page.locator(".aside")).to_contain_text("has all its own rows")
 
 
 def test_a_users_table_is_pooled_and_its_text_stays_text(page, churn_csv):
@@ -60,9 +63,10 @@ def test_a_users_table_is_pooled_and_its_text_stays_text(page, churn_csv):
     choose(page, "Client column", "shop")
     expect(page.locator(".answer")).to_contain_text("of 3 clients")
     page.reload()
-    expect(page.locator(".aside")).to_contain_text("AUC is undefined for “calm”")
+    expect(page.locator(".aside")).to_contain_text("Nothing can be measured for “calm”")
     expect(page.locator(".st-key-plot-clients .ytick").get_by_text("<b>x</b>")).to_be_visible()
     expect(page.get_by_role("combobox", name="Client column")).to_be_visible()
+    page.get_by_text("The figures in detail").click()
     expect(page.get_by_text("come from a declared public schema")).to_be_visible()
     expect(page.get_by_text("Encoding: Western European")).to_be_attached()
 
@@ -95,12 +99,12 @@ def test_two_clients_go_through_the_exchange(page, server, churn_csv):
     page.goto("/pooling?pool_view=agree")
     upload(page, "The description", "schema.json", schema.read_bytes())
     expect(answer).to_contain_text("describes 7 columns")
-    page.get_by_text("3. Use the others' models").click()
+    page.locator(".st-key-step-4 button").click()
     upload(page, "Your own table", "south.csv", churn_csv({"south": 40}, seed=3).encode())
     upload(page, "The other clients' releases", "schema.json", schema.read_bytes())
     expect(page.get_by_text("“schema.json” is not a usable")).to_be_visible()
     upload(page, "The other clients' releases", "north.json", north.read_bytes())
-    expect(answer).to_contain_text("With 1 release, your AUC")
+    expect(answer).to_contain_text("With 1 release, your model")
     expect(page.locator(".st-key-plot-releases .ytick")).to_have_text("north.json")
     expect(page.get_by_text("Not private for the rows")).to_be_visible()
     assert json.loads(download(page, "Download the model").read_text())["private"] is False
@@ -109,15 +113,15 @@ def test_two_clients_go_through_the_exchange(page, server, churn_csv):
     likely, unlikely = pd.read_csv(download(page, "Predictions for the new rows"))["probability"]
     assert likely > 2 * unlikely
 
-    page.get_by_text("2. Share your model").click()
+    page.locator(".st-key-step-3 button").click()
     page.get_by_role("button", name="Make a release").click()
     south = download(page, "Download the release")
     page.get_by_role("button", name="Use another file").click()
     choose(page, "Or choose a saved table", "north.csv")
     expect(answer).to_contain_text("is ready to send")
-    page.get_by_text("3. Use the others' models").click()
+    page.get_by_role("button", name="Next: use their models").click()
     upload(page, "The other clients' releases", "south.json", south.read_bytes())
-    expect(answer).to_contain_text("With 1 release, your AUC")
+    expect(answer).to_contain_text("With 1 release, your model")
     expect(page.get_by_text("your release carries")).to_be_visible()
     assert len(book.read().entries) == before + 2
 

@@ -17,6 +17,7 @@ NEIGHBOUR_CORRELATION = 0.5  # Features i and j have this correlation to the pow
 LOGIT_SPREAD = 1.1
 SIZE_SIGMA, SMALLEST, LARGEST = 1.5, 1_000, 1_000_000
 MOST_CLIENTS, MOST_ROWS = 200, 10_000_000
+EXAMPLE_CLIENTS = 10  # A third of the usual rehearsal, so that a first answer comes soon.
 USUAL_SIMILARITY = 1 / (1 + 0.4**2)  # A shared unit vector plus a client's own of length 0.4.
 
 SCHEMA = Schema(

@@ -6,31 +6,36 @@ from epsilon_lab.engine.aggregation.release import Mechanism
 from epsilon_lab.engine.aggregation.results import NEGLIGIBLE, TITLES, Comparison, Score, outcome_of
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.phrases import counted, listed
-from epsilon_lab.engine.records import Interval
 
 LAST_STEP = (
     "The last step is not private for a client's own rows: the model it builds from the shared models is trained on "
     "them without DP, and must stay with that client."
 )
+PAIR_TEST = "The test shows a model one real case and one that is not, so guessing is right 50% of the time."
 
 
 def headline(found: Comparison) -> str:
-    gaining, losing, own, pooled = (
-        found.who("gains"),
-        found.who("loses"),
-        found.means["own"],
-        found.means["recommended"],
-    )
+    gaining, losing = found.who("gains"), found.who("loses")
     clients = counted(len(found.clients), "simulated client" if found.about.simulated else "client")
     gain = f"{len(gaining) or 'none'} of {clients} clearly {'gain' if len(gaining) > 1 else 'gains'}"
     lose = f"{len(losing) or 'none'} clearly {'lose' if len(losing) > 1 else 'loses'}"
     named = f" ({listed([client.name for client in losing], most=3)})" if losing else ""
-    change = f"from {own.auc.value:.3f} to {pooled.auc.value:.3f} ({signed_percent(pooled.lift.value)})"
-    sentence = f"At ε = {found.epsilon:g}, starting {_start(found)}, {gain} and {lose}{named}. "
-    sentence += f"Average {_moves(pooled.gain, change)}"
+    sentence = f"At ε = {found.epsilon:g}, {gain} from pooling and {lose}{named}. "
+    sentence += f"On average a client's model {_picks(found.means)}"
     if not found.beats_noise:
-        sentence += " That is no better than stacking random noise, within the margin of error."
+        sentence += " Random noise in place of the shared models does about as well."
     return sentence
+
+
+def setting(found: Comparison) -> str:
+    clients = [client for client in found.clients if client.scores]
+    rows = [client.training_rows for client in clients]
+    span = f"{min(rows):,}" + f" to {max(rows):,}" * (min(rows) < max(rows))
+    warm = all(client.training_rows + client.held_out_rows == client.rows for client in clients)
+    return (
+        f"Each client in turn has {'all its own rows' if warm else f'{span} rows of its own'}, and gets from each of "
+        "the others only a model with noise in it: the smaller epsilon (ε), the more noise."
+    )
 
 
 def schema_sentence(schema: Schema) -> str:
@@ -41,35 +46,38 @@ def schema_sentence(schema: Schema) -> str:
 def fitted_sentence(scores: Mapping[str, Score], releases: int) -> str:
     """For one client, with real releases."""
     if not scores:
-        return "The model is fitted, but its gain cannot be measured: the held-out rows lack a class."
-    own, pooled = scores["own"].auc.value, scores["recommended"]
-    change = f"from {own:.3f} to {pooled.auc.value:.3f} ({signed_percent(pooled.lift.value)})"
-    return f"With {counted(releases, 'release')}, your {_moves(pooled.gain, change)}"
+        return "The model is fitted, but its gain cannot be measured: the test rows are all yes or all no."
+    gain = outcome_of(scores["recommended"].gain)
+    clearly = f"clearly {gain}: it " if gain in ("gains", "loses") else ""
+    return f"With {counted(releases, 'release')}, your model {clearly}{_picks(scores)}"
 
 
 def remarks(found: Comparison) -> list[str]:
     """What a reader should know next, most important first."""
     said = []
-    if gaining := sorted(found.who("gains"), key=lambda client: -client.scores["recommended"].gain.value):
-        most = gaining[0].scores["recommended"].lift.value
-        said.append(f"{listed([gaining[0].name])} gains most ({signed_percent(most)}).")
-    givers = {client.name: client.gives for client in found.clients if client.gives}
-    if clear := [name for name, gives in givers.items() if outcome_of(gives) == "gains"]:
-        said.append(f"{listed([max(clear, key=lambda name: givers[name].value)])} adds most for the others.")
     if outcome_of(found.means["recommended"].gain) != "gains":
         said.append(_why_no_gain(found))
     else:
-        reach = f"All rows in one place, with no privacy, would reach {found.means['pooled'].auc.value:.3f}"
+        reach = f"All rows in one place, with no privacy, would reach {found.means['pooled'].auc.value:.1%}"
         share = found.recovered
-        said.append(
-            f"{reach}: sharing DP models gives {share:.0%} of that gain." if share and share < 1 else f"{reach}."
-        )
+        said.append(f"{reach}: pooling gives {share:.0%} of that gain." if share and share < 1 else f"{reach}.")
     trees = found.means["xgboost_raw"]
     if trees.auc.value > found.means["recommended"].auc.value + NEGLIGIBLE:
-        said.append(f"{TITLES['xgboost_raw']} scores higher ({trees.auc.value:.3f}) with no sharing at all.")
+        said.append(f"{TITLES['xgboost_raw']} scores higher ({trees.auc.value:.1%}) with no sharing at all.")
     if undefined := found.who("undefined"):
         names = listed([client.name for client in undefined])
-        said.append(f"AUC is undefined for {names}, whose held-out rows lack a class, and is left out of the averages.")
+        said.append(f"Nothing can be measured for {names}, whose test rows are all yes or all no.")
+    return said
+
+
+def leaders(found: Comparison) -> list[str]:
+    said = []
+    if gaining := found.who("gains"):
+        most = max(gaining, key=lambda client: client.scores["recommended"].gain.value)
+        said.append(f"{listed([most.name])} gains most ({signed_percent(most.scores['recommended'].lift.value)}).")
+    givers = {client.name: client.gives for client in found.clients if client.gives}
+    if clear := [name for name, gives in givers.items() if outcome_of(gives) == "gains"]:
+        said.append(f"{listed([max(clear, key=lambda name: givers[name].value)])} adds most for the others.")
     return said
 
 
@@ -77,8 +85,7 @@ def epsilon_advice(runs: Sequence[Comparison]) -> str:
     """`runs` differ only in epsilon, the smallest first."""
     for run in runs:
         if outcome_of(run.means["recommended"].gain) == "gains" and run.beats_noise:
-            lift = signed_percent(run.means["recommended"].lift.value)
-            return f"Of those tried, ε = {run.epsilon:g} is the smallest with a clear average gain ({lift})."
+            return f"Of those tried, ε = {run.epsilon:g} is the smallest with a clear average gain."
     return "No ε tried so far gives a clear average gain."
 
 
@@ -113,17 +120,11 @@ def signed_percent(share: float) -> str:
     return f"{signed(100 * share, 1)}%"
 
 
-def _moves(gain: Interval, change: str) -> str:
-    verb = {"gains": "rises", "loses": "falls"}.get(outcome_of(gain))
-    return f"AUC {verb} {change}." if verb else f"AUC goes {change}, which is no clear change."
-
-
-def _start(found: Comparison) -> str:
-    rows = [client.training_rows for client in found.clients if client.scores]
-    if all(client.training_rows + client.held_out_rows == client.rows for client in found.clients if client.scores):
-        return "with all their rows"
-    span = f"{min(rows):,}" + f" to {max(rows):,}" * (min(rows) < max(rows))
-    return f"from {span} rows of their own"
+def _picks(scores: Mapping[str, Score]) -> str:
+    """AUC, as what it means."""
+    own, pooled = scores["own"], scores["recommended"]
+    unclear = ", which is no clear change" * (outcome_of(pooled.gain) == "no clear change")
+    return f"picks the real case {pooled.auc.value:.1%} of the time, against {own.auc.value:.1%} on its own{unclear}."
 
 
 def _why_no_gain(found: Comparison) -> str:

@@ -66,7 +66,15 @@ def _fields(found: "Comparison") -> dict[str, Any]:
 
 def _summary(found: "Comparison") -> list[str]:
     from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES
-    from epsilon_lab.engine.aggregation.verdict import LAST_STEP, coverage, headline, remarks
+    from epsilon_lab.engine.aggregation.verdict import (
+        LAST_STEP,
+        PAIR_TEST,
+        coverage,
+        headline,
+        leaders,
+        remarks,
+        setting,
+    )
 
     clients = [
         [
@@ -80,7 +88,7 @@ def _summary(found: "Comparison") -> list[str]:
     ]
     return [
         headline(found),
-        *remarks(found),
+        *(PAIR_TEST, setting(found), *remarks(found), *leaders(found)),
         "",
         *score_table(found.means),
         "",

@@ -1,4 +1,4 @@
-"""The client's own table, with which steps 2 and 3 of the exchange both begin."""
+"""The client's own table, with which giving and getting both begin."""
 
 from typing import Any, NamedTuple
 
@@ -8,9 +8,9 @@ from epsilon_lab.engine.aggregation.desk import CheckOwnTable, OwnCard
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
-from epsilon_lab.ui import choices
 from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.pooling import description
+from epsilon_lab.ui.pooling.steps import next_button
 from epsilon_lab.ui.pooling.table import choose_table, person_control
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, preview_section, unread_sentence
@@ -38,7 +38,7 @@ def client_section(lab: Lab) -> Client | str:
     if (preview := preview_section(lab, file, show_rows=False)) is None:
         return unread_sentence(lab, file)
     if (schema := description.current(lab)) is None:
-        st.button("Go to step 1", type="primary", on_click=choices.choose, kwargs={"pool_view": "agree"})
+        next_button("agree")
         return "This table has no shared description yet."
     with st.sidebar:
         st.markdown(plain(f"Shared description: {schema.name}"))

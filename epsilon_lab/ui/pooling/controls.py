@@ -27,12 +27,20 @@ def pooling_controls(lab: Lab) -> ComparePooling | str:
     """Fill the sidebar. While a user's table or its columns are still to be chosen, a sentence says so."""
     with choices.resettable():
         with st.sidebar:
-            data = _pick(st.selectbox, "Clients", "pool_data", _DATA, "simulated", "Whose rows.", clears=_TIED_TO_DATA)
+            data = _pick(
+                st.selectbox,
+                "Clients",
+                "pool_data",
+                _DATA,
+                "simulated",
+                "Whose rows the rehearsal uses.",
+                clears=_TIED_TO_DATA,
+            )
             questions = st.container()
             epsilon = epsilon_control(
                 "Epsilon (ε) of each shared model", "pool_epsilon", 0.1 if data == "simulated" else 1.0
             )
-            help = "Each client in turn receives the others' models. A new client is a cold start, else a warm start."
+            help = "Each client in turn receives the others' models. One with few rows has most to gain."
             start = _pick(st.radio, "The receiving client is", "pool_start", _STARTS, "cold", help)
             shape = _simulation_controls() if data == "simulated" else {}
             with st.expander("Advanced"):
@@ -95,9 +103,7 @@ def _advanced_controls(data: str, *, cold: bool) -> tuple[str, dict[str, Any]]:
         return value
 
     usual_rows = str(USUAL_COLD_ROWS[data])
-    rows = text_box(
-        "A new client's rows", "pool_rows", usual_rows, "What it trains on in a cold start.", disabled=not cold
-    )
+    rows = text_box("A new client's rows", "pool_rows", usual_rows, "What it has to learn from.", disabled=not cold)
     mechanism = mechanism_control("pool_mechanism")
     seed = text_box("Seed", "pool_seed", "0", "Fixes the simulated clients and the held-out rows, never the noise.")
     replicate = text_box(

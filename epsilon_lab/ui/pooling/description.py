@@ -1,4 +1,4 @@
-"""Step 1 of the exchange: the description of the columns that all clients share, which the commands call a schema."""
+"""The exchange begins with the description of the columns that all clients share, which the commands call a schema."""
 
 import re
 from pathlib import PurePath
@@ -16,6 +16,7 @@ from epsilon_lab.engine.tables.uploads import Upload
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.pooling.editor import schema_editor
+from epsilon_lab.ui.pooling.steps import next_button
 from epsilon_lab.ui.pooling.table import choose_table, download, drop_control, label_control
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import preview_section
@@ -62,8 +63,8 @@ def description_view(lab: Lab) -> tuple[str, str]:
             st.rerun()
         return "First, all clients agree on one description of their columns.", WHAT
     with st.container(horizontal=True):
-        download("Download the description", lambda: schema_file(schema), "schema.json", primary=True)
-        st.button("Next: share your model", on_click=choices.choose, kwargs={"pool_view": "give"})
+        download("Download the description", lambda: schema_file(schema), "schema.json")
+        next_button("give")
         st.button("Start again", type="tertiary", on_click=keep, args=(lab, None))
     if edited := schema_editor(schema):
         keep(lab, edited)

@@ -1,4 +1,4 @@
-"""Step 3 of the exchange: fit the client's own model with the others' releases, and take it away."""
+"""Fit the client's own model with the others' releases, and take it away."""
 
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -10,9 +10,9 @@ from epsilon_lab.engine.aggregation.desk import FitOwnTable, Inbox, Outbox, Tray
 from epsilon_lab.engine.aggregation.exchange import Fitted, of_others
 from epsilon_lab.engine.aggregation.files import as_file, fitting_together
 from epsilon_lab.engine.aggregation.model import NOT_PRIVATE, PooledModel
-from epsilon_lab.engine.aggregation.predictions import predictions
+from epsilon_lab.engine.aggregation.predictions import predictions, read_new_rows
 from epsilon_lab.engine.aggregation.release import Release, digest
-from epsilon_lab.engine.aggregation.verdict import fitted_sentence, signed
+from epsilon_lab.engine.aggregation.verdict import PAIR_TEST, fitted_sentence, signed
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.ledger.book import Book
@@ -20,7 +20,6 @@ from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.pooling import plots
 from epsilon_lab.ui.pooling.client import Client, client_section
-from epsilon_lab.ui.pooling.sections import AUC_IN_BRIEF
 from epsilon_lab.ui.pooling.table import download
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section
@@ -29,8 +28,8 @@ _WHAT = (
     "The other clients' releases give your model a start, and it goes on learning from your rows. It spends nothing."
 )
 _WORTH = (
-    "What your AUC would lose without that one release, on held-out rows, with 95% intervals. Releases overlap, so "
-    "these add up to less than the whole gain."
+    "How much less often your model would pick the real case (its AUC) without that one release, with 95% intervals. "
+    "Releases overlap, so these add up to less than the whole gain."
 )
 
 
@@ -52,11 +51,8 @@ def get_view(lab: Lab) -> tuple[str, str]:
         _gives_and_gets(lab, client, fitted, list(theirs.values()))
     with right:
         _downloads(lab, client, fitted.model, task.key)
-    aside = ["That is against the best model that you could build alone, on rows that neither saw.", AUC_IN_BRIEF]
-    if fitted.scores:
-        gain = fitted.scores["recommended"].gain
-        aside.insert(1, f"The gain's 95% interval is {signed(gain.low)} to {signed(gain.high)}.")
-    return fitted_sentence(fitted.scores, len(theirs)), " ".join([*(aside if fitted.scores else ()), *notes])
+    aside = [PAIR_TEST, "“On its own” is the best model that you could build alone."] if fitted.scores else []
+    return fitted_sentence(fitted.scores, len(theirs)), " ".join([*aside, *notes])
 
 
 def _inbox(lab: Lab, client: Client) -> dict[str, Release]:
@@ -87,11 +83,13 @@ def _inbox(lab: Lab, client: Client) -> dict[str, Release]:
 def _gives_and_gets(lab: Lab, client: Client, fitted: Fitted, theirs: Sequence[Release]) -> None:
     if fitted.worth:
         st.subheader("What each release adds for you", help=_WORTH, anchor=False)
+        value, low, high = (signed(100 * end, 1) for _, end in fitted.scores["recommended"].gain)
+        st.caption(f"All together add {value} points to that percentage, and may add from {low} to {high}.")
         rows = [{"Release": name, **figures.interval_cells("AUC added", gain)} for name, gain in fitted.worth.items()]
         figures.show(plots.worth_figure(fitted.worth), rows, key="releases")
     st.subheader("What you give", anchor=False)
     if not (made := (lab.get(Outbox(digest=client.check.subject)) or Tray()).releases):
-        st.markdown("You have made no release from this table on this page. Step 2 makes one.")
+        st.markdown("You have made no release from this table on this page. “Share your model” makes one.")
         return
     mine = weight(next(reversed(made.values())))
     share = mine / (mine + sum(map(weight, theirs)))
@@ -110,7 +108,7 @@ def _downloads(lab: Lab, client: Client, model: PooledModel, fit_key: str) -> No
         download("Download the model", lambda: as_file(model), _named(client.file, "model.json"), help=help)
         download(
             "Predictions for your table",
-            lambda: _predict(lab, model, client.file, []),
+            lambda: predictions(model, client.file.upload.read(lab, client.file.options), []),
             _named(client.file, "predictions.csv"),
         )
     rows = file_control(lab, "pool_new", "New rows to predict. They need no outcome")
@@ -120,7 +118,8 @@ def _downloads(lab: Lab, client: Client, model: PooledModel, fit_key: str) -> No
     asked, notes = (fit_key, rows.upload, rows.options), list[str]()
     if st.session_state.get("pool-predicted", [None])[0] != asked:
         try:
-            st.session_state["pool-predicted"] = asked, _predict(lab, model, rows, notes), notes
+            table = read_new_rows(model, lab[rows.upload].data.tobytes(), rows.options, notes)
+            st.session_state["pool-predicted"] = asked, predictions(model, table, notes), notes
         except InputError as error:
             st.error(plain(str(error)))
             return
@@ -128,10 +127,6 @@ def _downloads(lab: Lab, client: Client, model: PooledModel, fit_key: str) -> No
     download("Predictions for the new rows", lambda: content, _named(rows, "predictions.csv"), primary=True)
     if notes:
         st.caption(plain(" ".join(notes)))
-
-
-def _predict(lab: Lab, model: PooledModel, file: OpenFile, notes: list[str]) -> bytes:
-    return predictions(model, file.upload.read(lab, file.options), notes)
 
 
 def _named(file: OpenFile, ending: str) -> str:

@@ -1,4 +1,4 @@
-"""Step 2 of the exchange: make a release, and see what it costs."""
+"""Make a release, and see what it costs."""
 
 import streamlit as st
 
@@ -16,11 +16,12 @@ from epsilon_lab.ui.jobs import follow, is_running
 from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.pooling.client import Client, client_section
 from epsilon_lab.ui.pooling.controls import epsilon_control, mechanism_control
+from epsilon_lab.ui.pooling.steps import next_button
 from epsilon_lab.ui.pooling.table import download
 from epsilon_lab.ui.shipping.ledger import show_standing
 from epsilon_lab.ui.text import plain
 
-_WHAT = "A release is a small DP model of your table. It is the only thing that you send to the other clients."
+_WHAT = "A release is a small model of your table, with noise in it. It is all that you send to the other clients."
 
 
 def give_view(lab: Lab) -> tuple[str, str]:
@@ -33,7 +34,10 @@ def give_view(lab: Lab) -> tuple[str, str]:
             privacy = Privacy.from_user(epsilon=epsilon, mechanism=mechanism_control("pool_release"))
     st.subheader("Your release", anchor=False)
     listing, outbox = st.container(), Outbox(digest=client.check.subject)
-    _make(lab, client, privacy, again=outbox in lab)
+    with st.container(horizontal=True):
+        if again := outbox in lab:
+            next_button("get")
+        _make(lab, client, privacy, again=again)
     standing, made = Book.of(lab).standing(client.card.marks), (lab.get(outbox) or Tray()).releases
     units = {entry.release: entry.unit for entry in Book.of(lab).read().entries}
     with listing:
@@ -51,7 +55,7 @@ def give_view(lab: Lab) -> tuple[str, str]:
 
 
 def _make(lab: Lab, client: Client, privacy: Privacy, *, again: bool) -> None:
-    key, button = f"offer-{client.check.subject}", st.container()
+    key, button = f"offer-{client.check.subject}", st.container(width="content")
 
     def start() -> None:
         st.session_state[key] = MakeOffer(**client.task_fields, title=client.file.receipt.name, privacy=privacy)
@@ -74,10 +78,10 @@ def _make(lab: Lab, client: Client, privacy: Privacy, *, again: bool) -> None:
 
 
 def _download(name: str, release: Release, unit: str, client: Client, *, newest: bool) -> None:
-    said = guarantee(release.mechanism, release.epsilon, release.delta, unit)
+    said = f"It protects each {unit} with ε = {release.epsilon:g}."
     if release.public != client.schema:
-        said = f"Made with an earlier description, so it cannot be pooled with this one's releases. {said}"
+        said += " It was made with an earlier description, so it cannot be pooled with this one's releases."
     with st.container(horizontal=True, vertical_alignment="center"):
         title = "Download the release" if newest else "Download an earlier one"
-        download(title, lambda: as_file(release), name, primary=newest)
-        st.caption(plain(said), width="stretch")
+        download(title, lambda: as_file(release), name)
+        st.caption(plain(said), help=guarantee(release.mechanism, release.epsilon, release.delta, unit))

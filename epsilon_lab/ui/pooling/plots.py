@@ -14,9 +14,11 @@ from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import EPSILON_TITLE, NEUTRAL, UTILITY, interval_cells, with_intervals
 
 _LIFT_TITLE = "AUC over the best own model, %"
+_PICKS_TITLE = "Picks the real case, % of the time"
 _LONGEST_NAME, _USUAL_HEIGHT = 24, 380
 _OUTCOMES: dict[Outcome, str] = {"gains": "triangle-right", "no clear change": "circle-open", "loses": "x"}
 _AUC_HOVER = "%{text}<br>AUC %{customdata[0]:.3f} (%{customdata[1]:.3f} to %{customdata[2]:.3f})<extra></extra>"
+_PICKS_HOVER = f"%{{text}}<br>{figures.WITH_RANGE}<extra></extra>"
 _GAIN_HOVER = "%{text}<br>%{x:+.4f} (%{customdata[1]:+.4f} to %{customdata[2]:+.4f})<extra></extra>"
 _LIFT_HOVER = "%{text}<br>%{y:+.1f}% (%{customdata[1]:+.1f} to %{customdata[2]:+.1f})<extra></extra>"
 _LINES = {
@@ -30,13 +32,13 @@ _LINES = {
 
 def clients_figure(found: Comparison) -> go.Figure:
     clients = sorted(measured(found), key=lambda client: client.scores["own"].auc.value)
-    plot, place = _by_name([client.name for client in clients], "AUC")
+    plot, place = _by_name([client.name for client in clients], _PICKS_TITLE)
 
     def add(some: Sequence[ClientResult], method: str, name: str, shift: float, **marker: Any) -> None:
         aucs = {client.name: client.scores[method].auc for client in some}
-        _add_marks(plot, aucs, place, name, shift, _AUC_HOVER, **marker)
+        _add_marks(plot, aucs, place, name, shift, _PICKS_HOVER, 100, **marker)
 
-    add(clients, "own", TITLES["own"], 0.16, color=NEUTRAL, size=6)
+    add(clients, "own", "On its own", 0.16, color=NEUTRAL, size=6)
     for outcome, symbol in _OUTCOMES.items():
         add(found.who(outcome), "recommended", f"Pooled: {outcome}", -0.16, color=UTILITY, size=8, symbol=symbol)
     return plot
@@ -57,8 +59,8 @@ def trade_figure(found: Comparison) -> go.Figure:
 
 
 def worth_figure(worth: Mapping[str, Interval]) -> go.Figure:
-    plot, place = _by_name(sorted(worth, key=lambda name: worth[name].value), "AUC added", least_height=0)
-    _add_marks(plot, worth, place, "Adds", 0, _GAIN_HOVER, color=UTILITY, size=9)
+    plot, place = _by_name(sorted(worth, key=lambda name: worth[name].value), "Points added", least_height=0)
+    _add_marks(plot, worth, place, "Adds", 0, _PICKS_HOVER, 100, color=UTILITY, size=9)
     return _from_zero(plot.update_layout(showlegend=False))
 
 
@@ -95,9 +97,10 @@ def _add_marks(
     name: str,
     shift: float,
     hover: str,
+    scale: int = 1,
     **marker: Any,
 ) -> None:
-    marks = with_intervals(values.values(), axis="x")
+    marks = with_intervals(values.values(), scale, axis="x")
     marks["error_x"] |= {"width": 0, "thickness": 0.8}
     plot.add_scatter(
         y=[place[each] + shift for each in values],
@@ -146,27 +149,28 @@ def size_figure(found: Comparison) -> go.Figure:
             **with_intervals((client.scores["recommended"].lift for client in clients), scale=100),
         )
     ticks = [first * 10**power for power in range(8) for first in (1, 3)]
-    return _with_zero(plot).update_xaxes(type="log", tickvals=ticks, tickformat="~s")
+    plot.update_yaxes(zeroline=True, zerolinecolor=NEUTRAL, rangemode="tozero")
+    return plot.update_xaxes(type="log", tickvals=ticks, tickformat="~s")
 
 
 def epsilon_figure(runs: Sequence[Comparison], chosen: float) -> go.Figure:
-    plot = figures.figure(EPSILON_TITLE, _LIFT_TITLE)
+    plot = figures.figure(EPSILON_TITLE, _PICKS_TITLE)
     figures.epsilon_axis(plot, highest=max(10, runs[-1].epsilon), no_dp=False)
     figures.upright_line(plot, figures.epsilon_position(chosen))
-    for method in ("recommended", "xgboost_stack", "noise_stack", "pooled"):
-        values = with_intervals((run.means[method].lift for run in runs), scale=100)
-        if is_control := method in ("noise_stack", "pooled"):
+    for method, name in {"recommended": "Pooled", "own": "On its own", "pooled": "All rows in one place"}.items():
+        values = with_intervals((run.means[method].auc for run in runs), scale=100)
+        if is_control := method != "recommended":
             del values["error_y"]
         plot.add_scatter(
             x=[figures.epsilon_position(run.epsilon) for run in runs],
-            text=[f"{TITLES[method]} at ε = {run.epsilon:g}" for run in runs],
-            name=_short(method),
+            text=[f"{name} at ε = {run.epsilon:g}" for run in runs],
+            name=name,
             mode="lines" if is_control else "lines+markers",
             line=_LINES[method],
-            hovertemplate=_LIFT_HOVER,
+            hovertemplate=_PICKS_HOVER,
             **values,
         )
-    return _with_zero(plot)
+    return plot
 
 
 def roc_figure(client: ClientResult) -> go.Figure:
@@ -177,7 +181,7 @@ def roc_figure(client: ClientResult) -> go.Figure:
         plot.add_scatter(
             x=np.linspace(0, 100, len(found)),
             y=found,
-            name=_short(method),
+            name=TITLES[method].partition(" (")[0],
             line=line,
             hovertemplate="Finds %{y:.0f}% with %{x:.0f}% false positives",
         )
@@ -219,11 +223,3 @@ def roc_rows(found: Comparison, client: ClientResult) -> list[dict[str, Any]]:
         | {title: client.scores[method].roc[at] for method, title in TITLES.items()}
         for at, rate in enumerate(rates)
     ]
-
-
-def _short(method: str) -> str:
-    return TITLES[method].partition(" (")[0]
-
-
-def _with_zero(plot: go.Figure) -> go.Figure:
-    return plot.update_yaxes(zeroline=True, zerolinecolor=NEUTRAL, rangemode="tozero")

@@ -2,36 +2,34 @@
 
 import streamlit as st
 
-from epsilon_lab.engine.aggregation.verdict import LAST_STEP, headline, remarks
+from epsilon_lab.engine.aggregation.verdict import LAST_STEP, PAIR_TEST, headline, remarks, setting
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.pooling import sections
 from epsilon_lab.ui.pooling.controls import pooling_controls
+from epsilon_lab.ui.pooling.steps import next_button
 from epsilon_lab.ui.text import plain
+
+_HOW_IT_WORKS = (
+    "In a rehearsal each client trains one model with noise in it, and shares only that. Each in turn then combines "
+    "the others' models with its own rows, and is tested on rows that no model has seen."
+)
 
 
 def rehearsal_view(lab: Lab) -> tuple[str, str]:
     """Draws the view, and returns the page's first sentence with its aside."""
     if isinstance(task := pooling_controls(lab), str):
-        return "Would your own clients gain from sharing DP models?", f"{task} The answer then appears here."
-    follow(lab, [task], "Comparing models", key="pooling", button="Compare")
+        return "Would your own clients gain from pooling their models?", f"{task} The answer then appears here."
+    follow(lab, [task], "Rehearsing", key="pooling", button="Rehearse")
     if (found := lab.get(task)) is None:
-        return sections.QUESTION, sections.HOW_IT_WORKS
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        sections.clients_section(found)
-    with right:
-        sections.methods_section(found)
+        return "If clients pool their models and keep their rows, who gains?", _HOW_IT_WORKS
+    sections.clients_section(found)
+    next_button("agree")
     st.info(plain(LAST_STEP), icon=":material/lock_open:")
-    left, right = st.columns(2, gap="medium")
-    with left:
-        sections.trade_section(found)
-    with right:
-        sections.epsilon_section(lab, task, found)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        sections.size_section(found)
-    with right:
-        sections.roc_section(found)
-    sections.guarantee_section(found)
-    return headline(found), " ".join([*remarks(found), sections.AUC_IN_BRIEF])
+    sections.epsilon_section(lab, task, found)
+    # Four more plots would treble the time that the page takes, so they are drawn only once it is open.
+    with st.expander("The figures in detail", key="pool-details", on_change="rerun") as details:
+        if details.open:
+            sections.details(found)
+    sections.credit(found)
+    return headline(found), " ".join([PAIR_TEST, setting(found), *remarks(found)])

@@ -6,7 +6,7 @@ import streamlit as st
 from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES
 from epsilon_lab.engine.aggregation.results import Comparison
 from epsilon_lab.engine.aggregation.tasks import MOST_RECEIVERS, POOLING_EPSILONS, ComparePooling
-from epsilon_lab.engine.aggregation.verdict import coverage, epsilon_advice
+from epsilon_lab.engine.aggregation.verdict import coverage, epsilon_advice, leaders
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
@@ -15,16 +15,9 @@ from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.pooling import plots
 from epsilon_lab.ui.text import plain
 
-QUESTION = "If clients share only DP models, who gains, by how much, and at what epsilon?"
-HOW_IT_WORKS = (
-    "Each client trains one private model and shares only that. Each in turn then combines the others' models with its "
-    "own rows, and is tested on rows that no model has seen."
-)
-AUC_IN_BRIEF = "AUC rates a model's predictions from 0.5, guessing, to 1, perfect."
-
 _TALLEST = 560  # Pixels. A plot of more clients scrolls.
 _AUC = (
-    "AUC is how often a model ranks a random case above a random non-case, among rows that no model was trained on. "
+    "Each model is tested on rows that no model was trained on. How often it picks the real case is known as AUC. "
     "The bars are 95% intervals. A client clearly gains or loses when the interval for the difference between its two "
     "models, on the same rows, leaves out zero. That can be so even where the two bars overlap."
 )
@@ -44,18 +37,28 @@ def clients_section(found: Comparison) -> None:
     _show_tall(plots.clients_figure(found), found, key="clients")
 
 
-def methods_section(found: Comparison) -> None:
+def details(found: Comparison) -> None:
+    for pair in ((_methods, _trade), (_size, _roc)):
+        for column, section in zip(st.columns(2, gap="medium"), pair, strict=True):
+            with column:
+                section(found)
+    st.subheader("What epsilon covers", anchor=False)
+    st.markdown(plain(f"{coverage(found)} Mechanism: {MECHANISM_TITLES[found.mechanism]}. {found.about.encoding}"))
+
+
+def _methods(found: Comparison) -> None:
     st.subheader("Against the alternatives", help=_METHODS, anchor=False)
     figures.show(plots.methods_figure(found), plots.method_rows([found]), key="models")
 
 
-def trade_section(found: Comparison) -> None:
+def _trade(found: Comparison) -> None:
     help = (
         "Gets: the client's AUC with all the others' models, less that of its best own model. Gives: what another "
         f"client's AUC would lose without this client's model, averaged over up to {MOST_RECEIVERS} of them. Models "
         "overlap, so each gives much less than all do together."
     )
     st.subheader("What each client gets and gives", help=help, anchor=False)
+    st.caption(plain(" ".join(leaders(found))))
     _show_tall(plots.trade_figure(found), found, key="gets-and-gives")
 
 
@@ -82,7 +85,7 @@ def epsilon_section(lab: Lab, task: ComparePooling, found: Comparison) -> None:
         figures.show(plot, plots.method_rows(runs), key="lift-by-epsilon")
 
 
-def size_section(found: Comparison) -> None:
+def _size(found: Comparison) -> None:
     st.subheader("By size of client", help="The recommended model against the client's own.", anchor=False)
     if found.cold_start:
         st.caption(f"Every client starts from at most {found.cold_start:,} of its rows here, whatever its size.")
@@ -91,7 +94,7 @@ def size_section(found: Comparison) -> None:
     figures.show(plots.size_figure(found), plots.client_rows(found), key="lift-by-size")
 
 
-def roc_section(found: Comparison) -> None:
+def _roc(found: Comparison) -> None:
     help = "ROC curves: how many cases a model finds for each level of false positives. The diagonal is guessing."
     st.subheader("One client in detail", help=help, anchor=False)
     clients = {client.name: client for client in plots.measured(found)}
@@ -99,14 +102,5 @@ def roc_section(found: Comparison) -> None:
     figures.show(plots.roc_figure(client), plots.roc_rows(found, client), key="roc")
 
 
-def guarantee_section(found: Comparison) -> None:
-    st.subheader("What epsilon covers", anchor=False)
-    st.markdown(plain(coverage(found)))
-    st.markdown(
-        "A shared model is a small file of weights. No row leaves a client. To do it for real, each client follows "
-        "steps 1 to 3 at the top of this page."
-    )
-    about = found.about
-    st.caption(plain(f"{about.title}. {about.credit} Mechanism: {MECHANISM_TITLES[found.mechanism]}. {about.encoding}"))
-    if about.notes:
-        st.caption(plain(" ".join(about.notes)))
+def credit(found: Comparison) -> None:
+    st.caption(plain(" ".join([f"{found.about.title}.", found.about.credit, *found.about.notes])))
