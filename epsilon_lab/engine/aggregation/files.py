@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from epsilon_lab.engine.aggregation.release import (
     MECHANISM_TITLES,
@@ -38,14 +38,14 @@ def schema_file(schema: Schema) -> bytes:
 
 def parse_schema(content: bytes, name: str) -> Schema:
     """A release will do too, since it holds its schema."""
-    if "mechanism" in _fields(content, name):
-        return parse_release(content, name).public
-    return _declared(parse_json(Schema, content, name), name)
+    _check_size(content, name)
+    found: Schema | Release = parse_json(Schema, content, name, _kind_of)
+    return _declared(found if isinstance(found, Schema) else found.public, name)
 
 
 def parse_release(content: bytes, name: str) -> Release:
-    gaussian = _fields(content, name).get("version") == 2
-    release = parse_json(GaussianRelease, content, name) if gaussian else parse_json(PureRelease, content, name)
+    _check_size(content, name)
+    release: Release = parse_json(PureRelease, content, name, _kind_of_release)
     _declared(release.public, name)
     return release
 
@@ -111,11 +111,14 @@ def _read(path: Path) -> bytes:
         return file.read(MOST_BYTES + 1)
 
 
-def _fields(content: bytes, name: str) -> Mapping[str, object]:
-    """A first look, to tell the kind of file. `parse_json` says what is wrong with one that has no fields."""
+def _check_size(content: bytes, name: str) -> None:
     if len(content) > MOST_BYTES:
         raise InputError(f"“{name}” is larger than 1 MB, so it is neither a schema nor a release.")
-    with suppress(ValueError, RecursionError):
-        if isinstance(fields := json.loads(content), dict):
-            return fields
-    return {}
+
+
+def _kind_of(fields: Mapping[str, object]) -> type[Any]:
+    return _kind_of_release(fields) if "mechanism" in fields else Schema
+
+
+def _kind_of_release(fields: Mapping[str, object]) -> type[Any]:
+    return GaussianRelease if fields.get("version") == 2 else PureRelease

@@ -50,7 +50,7 @@ class PooledModel(Record):
     warning: str = NOT_PRIVATE
     public: Schema = Field(alias="schema")
     # How this client's table was read. The first files had only its further marks for a missing value, by column.
-    layout: Layout = Layout()
+    layout: Layout | None = None
     columns: tuple[DescribedColumn, ...] = ()
     missing: dict[str, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
     scaler: Scaler
@@ -76,7 +76,7 @@ class PooledModel(Record):
         ]
         label = DescribedColumn(name=self.public.label, type="boolean", role="label")
         classes = (LabelClass(name="no"), LabelClass(name="yes"))
-        return Description.from_user(layout=self.layout, classes=classes, columns=(*inputs, label))
+        return Description.from_user(layout=self.layout or Layout(), classes=classes, columns=(*inputs, label))
 
     def logits(self, rows: Floats | Binned) -> Floats:
         rows = rows if isinstance(rows, Binned) else Binned(rows, self.public)

@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -17,12 +18,15 @@ MOST_MEGABYTES = 2
 Parsed = TypeVar("Parsed", bound=Record)
 
 
-def parse_json(kind: type[Parsed], content: bytes, name: str) -> Parsed:
-    """The error names the file and the field at fault."""
+def parse_json(
+    kind: type[Parsed], content: bytes, name: str, choose: Callable[[dict[str, Any]], type[Parsed]] | None = None
+) -> Parsed:
+    """The error names the file and the field at fault. Where several kinds will do, `choose` picks by the fields."""
     title = kind.model_config.get("title") or re.sub("(?<=.)(?=[A-Z])", " ", kind.__name__).lower()
     unusable = f"“{name}” is not a usable {title}."
     try:
-        return kind.model_validate(json.loads(content))
+        fields = json.loads(content)
+        return (choose(fields) if choose and isinstance(fields, dict) else kind).model_validate(fields)
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["loc"] != ("version",))
         if problem["loc"] == ("version",):
