@@ -54,12 +54,13 @@ def test_a_users_table_is_pooled_and_its_text_stays_text(page, churn_csv):
     choose(page, "Encoding", "Western European")
     expect(page.get_by_text("Encoding: Western European")).to_be_attached()
     page.keyboard.press("Escape")
-    page.get_by_text("Shared description (optional)").click()
+    page.get_by_role("button", name="Description").click()
     schema = {"name": "Shops", "label": "left", "positive": "yes", "base_rate": 0.3}
     upload(
         page, "Its file", "s.json", json.dumps(schema | {"numbers": [{"name": "a", "centre": 0, "scale": 1}]}).encode()
     )
-    expect(page.get_by_text("Shared description: Shops")).to_be_visible()
+    expect(page.get_by_text("Description: Shops")).to_be_visible()
+    page.keyboard.press("Escape")
     choose(page, "Client column", "shop")
     expect(page.locator(".answer")).to_contain_text("of 3 clients")
     page.reload()

@@ -36,7 +36,6 @@ def pooling_controls(lab: Lab) -> ComparePooling | str:
                 "Whose rows the rehearsal uses.",
                 clears=_TIED_TO_DATA,
             )
-            questions = st.container()
             epsilon = epsilon_control(
                 "Epsilon (ε) of each shared model", "pool_epsilon", 0.1 if data == "simulated" else 1.0
             )
@@ -47,7 +46,7 @@ def pooling_controls(lab: Lab) -> ComparePooling | str:
                 seed, settings = _advanced_controls(data, cold=start == "cold")
         source: Task[Silos] | str
         if data == "table":
-            source = own_silos(lab, questions, seed)
+            source = own_silos(lab, seed)
         elif data == "shoppers":
             source = ShopperSilos.from_user(seed=seed)
         else:

@@ -82,7 +82,9 @@ def _start(lab: Lab) -> Schema | None:
     if start == "example":
         st.caption("The example describes visits to an online shop. Replace its columns by your own.")
         return SHOPPERS_SCHEMA if st.button("Open the example", type="primary") else None
-    file = st.file_uploader("The description, or any client's release", type="json", max_upload_size=1)
+    file = st.file_uploader(
+        "The description's file. Any client's shared model holds it too", type="json", max_upload_size=1
+    )
     return parse_schema(file.getvalue(), file.name) if file else None
 
 

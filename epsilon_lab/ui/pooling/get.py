@@ -12,10 +12,11 @@ from epsilon_lab.engine.aggregation.files import as_file, fitting_together
 from epsilon_lab.engine.aggregation.model import NOT_PRIVATE, PooledModel
 from epsilon_lab.engine.aggregation.predictions import predictions, read_new_rows
 from epsilon_lab.engine.aggregation.release import Release, digest
-from epsilon_lab.engine.aggregation.verdict import PAIR_TEST, fitted_sentence, signed
+from epsilon_lab.engine.aggregation.verdict import PAIR_TEST, fitted_sentence
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.ledger.book import Book
+from epsilon_lab.engine.phrases import points
 from epsilon_lab.ui import choices, figures
 from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.pooling import plots
@@ -59,9 +60,10 @@ def _inbox(lab: Lab, client: Client) -> dict[str, Release]:
     inbox = Inbox(digest=client.check.subject)
     held = (lab.get(inbox) or Tray()).releases
     taken = st.session_state.setdefault("pool-releases-taken", 0)  # A new key empties the uploader.
-    with st.sidebar if held else st.container():
-        title = "Add more releases" if held else "The other clients' releases"
-        files = st.file_uploader(title, "json", True, f"releases-{taken}", max_upload_size=1)
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    chosen = bar.container() if held else bar
+    with bar.popover("Add more releases") if held else bar:
+        files = st.file_uploader("The other clients' releases", "json", True, f"releases-{taken}", max_upload_size=1)
     if files:
         st.session_state["pool-releases-taken"] += 1
         refusals = receive(lab, inbox, [(file.name, file.getvalue()) for file in files], client.schema)
@@ -76,15 +78,15 @@ def _inbox(lab: Lab, client: Client) -> dict[str, Release]:
 
     if held:
         shown = choices.showing(f"inbox-{inbox.digest}-{taken}-{len(held)}", list(held), keep_only)
-        st.sidebar.multiselect("Releases received", list(held), **shown)
+        chosen.multiselect("Releases received", list(held), **shown)
     return held
 
 
 def _gives_and_gets(lab: Lab, client: Client, fitted: Fitted, theirs: Sequence[Release]) -> None:
     if fitted.worth:
         st.subheader("What each release adds for you", help=_WORTH, anchor=False)
-        value, low, high = (signed(100 * end, 1) for _, end in fitted.scores["recommended"].gain)
-        st.caption(f"All together add {value} points to that percentage, and may add from {low} to {high}.")
+        value, low, high = (points(end) for _, end in fitted.scores["recommended"].gain)
+        st.caption(f"Together they add {value} to the percentage above. The truth probably lies from {low} to {high}.")
         rows = [{"Release": name, **figures.interval_cells("AUC added", gain)} for name, gain in fitted.worth.items()]
         figures.show(plots.worth_figure(fitted.worth), rows, key="releases")
     st.subheader("What you give", anchor=False)

@@ -17,22 +17,26 @@ from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.pooling.client import Client, client_section
 from epsilon_lab.ui.pooling.controls import epsilon_control, mechanism_control
 from epsilon_lab.ui.pooling.steps import next_button
-from epsilon_lab.ui.pooling.table import download
+from epsilon_lab.ui.pooling.table import QUESTION_WIDTH, download
 from epsilon_lab.ui.shipping.ledger import show_standing
 from epsilon_lab.ui.text import plain
 
-_WHAT = "A release is a small model of your table, with noise in it. It is all that you send to the other clients."
+_WHAT = (
+    "A release is a small model of your table, with noise in it: the smaller epsilon (ε), the more noise. It "
+    "is all that you send to the other clients."
+)
 
 
 def give_view(lab: Lab) -> tuple[str, str]:
     """Draws the view, and returns the page's first sentence with its aside."""
     if isinstance(client := client_section(lab), str):
         return client, _WHAT
-    with choices.resettable(), st.sidebar:
-        epsilon = epsilon_control("Epsilon (ε) of the release", "pool_spend", 1.0)
-        with st.expander("Advanced"):
-            privacy = Privacy.from_user(epsilon=epsilon, mechanism=mechanism_control("pool_release"))
     st.subheader("Your release", anchor=False)
+    with choices.resettable(), st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        with st.container(width=QUESTION_WIDTH):
+            epsilon = epsilon_control("Epsilon (ε) of the release", "pool_spend", 1.0)
+        with st.popover("Advanced", type="tertiary"):
+            privacy = Privacy.from_user(epsilon=epsilon, mechanism=mechanism_control("pool_release"))
     listing, outbox = st.container(), Outbox(digest=client.check.subject)
     with st.container(horizontal=True):
         if again := outbox in lab:

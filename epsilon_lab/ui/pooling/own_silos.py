@@ -1,7 +1,6 @@
-"""A rehearsal on the user's table. Its questions stay in the sidebar, where they can be changed at any time."""
+"""A rehearsal on the user's table. Its questions stay on the page, where they can be changed at any time."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from epsilon_lab.engine.aggregation.files import parse_schema
 from epsilon_lab.engine.aggregation.schema import Schema
@@ -18,25 +17,32 @@ from epsilon_lab.ui.upload import OpenFile, preview_section, unread_sentence
 _SHARED = {"yes": "Yes, the clients share these numbers", "no": "No, each client numbers its own people"}
 
 
-def own_silos(lab: Lab, questions: DeltaGenerator, seed: str) -> TableSilos | str:
+def own_silos(lab: Lab, seed: str) -> TableSilos | str:
     """Or a sentence on what is missing."""
     if not (file := choose_table(lab, "pool_file", "A table with a yes-or-no column and one that names the client")):
-        return "Give a table."
+        return "Upload a table."
     if not (preview := preview_section(lab, file, show_rows=not choices.get("pool_client"))):
         return unread_sentence(lab, file)
-    with questions:
-        return _questions(lab, file, preview, seed) or "Answer the questions about your table in the sidebar."
+    return _questions(lab, file, preview, seed) or "Answer the questions about your table."
 
 
 def _questions(lab: Lab, file: OpenFile, preview: Preview, seed: str) -> TableSilos | None:
-    client = column_control(file, preview, "client", "Client column", None, "Each of its values is one client.")
-    label = label_control(file, preview)
-    person = person_control(file, preview, besides=(client, label))
+    first, second, third, fourth, last = st.columns(5, vertical_alignment="bottom")
+    with first:
+        client = column_control(file, preview, "client", "Client column", None, "Each of its values is one client.")
+    with second:
+        label = label_control(file, preview)
+    with third:
+        person = person_control(file, preview, besides=(client, label))
+    with fourth:
+        drop = drop_control(file, preview)
+    with last:
+        public = _schema_control(lab, SavedSchema(digest=file.upload.digest))
     shared = choices.get("pool_shared") if choices.get("pool_shared") in _SHARED else None
     if person:
         question = plain(f"Does one value of “{person}” mean the same person at every client?")
-        st.radio(question, list(_SHARED), format_func=_SHARED.__getitem__, **bound("pool_shared", shared, _SHARED))
-    drop, public = drop_control(file, preview), _schema_control(lab, SavedSchema(digest=file.upload.digest))
+        shown = bound("pool_shared", shared, _SHARED)
+        st.radio(question, list(_SHARED), format_func=_SHARED.__getitem__, horizontal=True, **shown)
     if not (label and client) or person is None or (person and not shared):
         return None
     return TableSilos.from_user(
@@ -54,14 +60,15 @@ def _questions(lab: Lab, file: OpenFile, preview: Preview, seed: str) -> TableSi
 
 
 def _schema_control(lab: Lab, saved: SavedSchema) -> Schema | None:
-    if schema := lab.get(saved):
-        st.markdown(plain(f"Shared description: {schema.name}"))
-        st.button("Rehearse without it", type="tertiary", on_click=lambda: lab.store.delete(saved.key))
-        return schema
-    if draft := description.in_session():
-        st.button(plain(f"Use the description “{draft.name}”"), on_click=lab.put, args=(saved, draft))
-    with st.expander("Shared description (optional)"):
-        if file := st.file_uploader("Its file", type="json", help=description.WHAT, max_upload_size=1):
+    schema = lab.get(saved)
+    with st.popover(plain(f"Description: {schema.name}") if schema else "Description", width="stretch"):
+        if schema:
+            st.button("Rehearse without it", on_click=lambda: lab.store.delete(saved.key))
+            return schema
+        st.caption(f"If the clients have agreed on a description of the columns, it can be used. {description.WHAT}")
+        if draft := description.in_session():
+            st.button(plain(f"Use “{draft.name}”"), on_click=lab.put, args=(saved, draft))
+        if file := st.file_uploader("Its file", type="json", max_upload_size=1):
             lab.put(saved, parse_schema(file.getvalue(), file.name))
             st.rerun()
     return None

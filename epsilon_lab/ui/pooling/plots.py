@@ -59,14 +59,14 @@ def trade_figure(found: Comparison) -> go.Figure:
 
 
 def worth_figure(worth: Mapping[str, Interval]) -> go.Figure:
-    plot, place = _by_name(sorted(worth, key=lambda name: worth[name].value), "Points added", least_height=0)
+    plot, place = _by_name(sorted(worth, key=lambda name: worth[name].value), "Added to the percentage", least_height=0)
     _add_marks(plot, worth, place, "Adds", 0, _PICKS_HOVER, 100, color=UTILITY, size=9)
     return _from_zero(plot.update_layout(showlegend=False))
 
 
 def _by_name(names: Sequence[str], title: str, least_height: int = _USUAL_HEIGHT) -> tuple[go.Figure, dict[str, int]]:
     """A line for each name, the first at the bottom, so that every one can be read."""
-    line = 34 if len(names) <= 10 else 13
+    line = 29 if len(names) <= 10 else 13
     plot = figures.figure(title, "", height=max(least_height, 80 + line * len(names)))
     ticks = {"tickvals": list(range(len(names))), "ticktext": short_names(names), "tickfont_size": 11}
     plot.update_yaxes(**ticks, zeroline=False, range=[-0.7, len(names) - 0.3])

@@ -16,6 +16,7 @@ from epsilon_lab.ui.choices import bound
 from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.upload import OpenFile, file_control
 
+QUESTION_WIDTH = 240  # Pixels.
 _NO_COLUMN = "(no column)"
 _ANSWERS = ("saved", "label", "client", "person", "shared", "drop")
 
