@@ -6,9 +6,9 @@ from epsilon_lab.ui.studies import sections
 
 
 def draw(lab: Lab) -> None:
-    study = sections.study_controls(lab)
+    study, chosen = sections.study_controls(lab)
     if outcome := lab.get(study):
-        sections.finished(lab, study, outcome)
+        sections.finished(lab, study, chosen, outcome)
     else:
         sections.unfinished(lab, study)
 

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from epsilon_lab.engine.attacks import synthesis
+from epsilon_lab.engine.attacks.shadows import models
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.phrases import points
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.studies.clip_norm import over_repeats
 from epsilon_lab.engine.studies.conclusions import any_differ
@@ -14,6 +17,7 @@ from epsilon_lab.engine.studies.experiments import Case
 from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.timing import cost as time_cost
 from epsilon_lab.engine.timing.steps import Timing
+from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.ui.studies.plots import plots
 from support.made_up_data import Planted
@@ -36,6 +40,7 @@ def run(lab):
         outcome = lab.compute(study)
         for table in (outcome.table, outcome.table[:1]):  # Pages also draw a study that is under way.
             assert all(plot.figure.data for plot in plots(study, table))
+        run.plots = {plot.title: plot.figure for plot in plots(study, outcome.table)}
         return outcome
 
     return run
@@ -43,12 +48,15 @@ def run(lab):
 
 def test_summary_shows_that_dp_stops_learning_by_heart(lab):
     cases = tuple(Case.of(source, Settings(**SMALL, epochs=100)) for source in (NOISE, EASY))
-    outcome = lab.compute(STUDIES["summary"](cases=cases))
+    outcome = lab.compute(study := STUDIES["summary"](cases=cases))
     plain, private, easy, easy_private = outcome.table
     assert plain["leak_detected"] and plain["advantage"] > 0.5
     assert private["advantage_low"] < private["advantage_ceiling"] < 0.15
     assert easy["accuracy"] > 0.9 and not easy["leak_detected"]
-    assert f"{easy_private['kept']:.0%} of its gain over guessing on Planted 10 with 50 rows" in outcome.conclusion
+    assert f"{easy_private['kept']:.0%} on Planted 10 with 50 rows" in outcome.conclusion
+    drawn = {trace.name: trace.y[-1] for trace in plots(study, outcome.table)[0].figure.data[1:]}
+    gains = [drawn[name] - 100 * easy["majority_accuracy"] for name in ("ε = 1", "Well trained, no DP")]
+    assert easy_private["kept"] == pytest.approx(gains[0] / gains[1])
     assert f"{100 * plain['advantage']:.1f} points without DP" in outcome.conclusion
 
 
@@ -62,7 +70,9 @@ def test_fewer_epochs_leak_less(run):
     outcome = run("epochs", NOISE, epochs=1)
     short, long = outcome.table[:2]
     assert short["advantage"] < 0.3 and long["advantage"] > 0.9
-    assert outcome.conclusion.startswith("Fewer epochs leak clearly less") and "without DP" in outcome.conclusion
+    assert outcome.conclusion.startswith("Shorter training leaks clearly less") and "without DP" in outcome.conclusion
+    [chance] = run.plots["Leakage"].select_traces({"name": "Chance"})
+    assert [-low for low in chance.base] == [100 * line["chance"] for line in outcome.table]
 
 
 @pytest.mark.parametrize(("order", "answer"), [(1, "Larger classes leak more"), (-1, "Smaller classes leak more")])
@@ -71,13 +81,17 @@ def test_class_sizes_finds_which_classes_were_learnt_by_heart(run, order, answer
     assert {line["class"] for line in outcome.table if line["exposed"]} == set("fghij")
     assert sum(line["most_exposed"] for line in outcome.table) == 3
     assert outcome.conclusion.startswith(answer)
+    plot = run.plots["Leakage of each class"]
+    assert set(plot.layout.xaxis.ticktext) == set("abcdefghij") and len(plot.data[0].base) == 10
 
 
 def test_a_strong_penalty_lowers_leakage(run):
     outcome = run("regularise", NOISE, l2=1, epochs=100)
     standard, penalised = outcome.table[:2]
     assert penalised["advantage_high"] < standard["advantage_low"]
-    assert outcome.conclusion.startswith("Without DP, L2 lowers the attack advantage")
+    assert outcome.conclusion.startswith("Without DP, a penalty on large weights lowers leakage from")
+    before, after = (points(line["advantage"]) for line in outcome.table[1:3])
+    assert f"leakage from {before} to {after} points, which is no clear change" in outcome.conclusion
 
 
 def test_a_clip_norm_far_above_the_gradients_only_adds_noise(run):
@@ -96,7 +110,7 @@ def test_luck_between_runs_is_not_called_an_effect():
     assert any_differ(runs([0.6, 0.6, 0.6], [0.65, 0.65, 0.65]))
 
 
-def test_kmeans_tracks_shokri_where_leakage_is_high(run):
+def test_kmeans_tracks_shokri_where_leakage_is_high(run, lab):
     outcome = run("kmeans", NOISE, shadows=2, epochs=100)
     plain = outcome.table[0]
     assert plain["shokri_advantage"] > 0.9 and plain["kmeans_advantage"] == pytest.approx(
@@ -104,6 +118,9 @@ def test_kmeans_tracks_shokri_where_leakage_is_high(run):
     )
     worst = max(abs(line["kmeans_advantage"] - line["shokri_advantage"]) for line in outcome.table)
     assert f"{100 * worst:.1f} at worst" in outcome.conclusion
+    attacked = Experiment(data=lab[Describe(source=NOISE)], settings=Settings(**SMALL, epochs=100, epsilon=None))
+    seconds = [lab[model].seconds for model in models(attacked, 3)]
+    assert (plain["kmeans_seconds"], plain["shokri_seconds"]) == (seconds[0], sum(seconds))
 
 
 def test_the_real_world_attack_works_on_its_control_and_says_when_it_cannot_start(run, monkeypatch):
@@ -147,3 +164,9 @@ def test_the_time_multiplier_sums_up_the_timings(monkeypatch):
 def test_settings_that_a_study_cannot_honour_are_refused(run, name, settings, message):
     with pytest.raises(InputError, match=message):
         run(name, NOISE, **settings)
+
+
+@pytest.mark.parametrize(("name", "model"), [("epochs", "forest"), ("kmeans", "xgboost"), ("real-world", "tabular")])
+def test_a_model_that_a_study_cannot_use_is_refused_before_any_work(name, model):
+    with pytest.raises(InputError, match="cannot use this model"):
+        STUDIES[name].on(NOISE, Settings.from_user(model=model))

@@ -4,9 +4,16 @@ import csv
 
 from playwright.sync_api import expect
 
+from support.costs import costs
+
 
 def test_a_study_runs_from_one_click_and_the_command_agrees(page, command, tmp_path):
-    page.goto("/studies?study=class-sizes&data=digits&recipe=tuned")
+    page.goto("/studies?study=epochs&data=digits&recipe=tuned")
+    page.get_by_role("combobox", name="Model").click()
+    expect(page.get_by_role("option").first).to_be_visible()
+    expect(page.get_by_role("option", name="no DP")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Class sizes.").click()
     expect(page.locator(".answer")).to_have_text("Are the smallest classes the most exposed?")
     page.get_by_role("button", name="Run the study (about").click()
     expect(page.get_by_text("Data: Handwritten digits")).to_be_visible()
@@ -37,3 +44,8 @@ def test_the_table_never_overwrites_the_data(command, tmp_path):
     (data := tmp_path / "rows.csv").write_text("a,b")
     assert "would overwrite the data" in command.refused("study", "summary", data, "--csv", data)
     assert data.read_text() == "a,b"
+
+
+def test_an_amount_is_declined_with_the_reason(command, tmp_path):
+    costs(60, 0).to_csv(path := tmp_path / "costs.csv", index=False)
+    assert "the studies repeat experiments on classes" in command.refused("study", "epochs", path, "--label", "cost")

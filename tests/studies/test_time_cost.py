@@ -3,12 +3,15 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from epsilon_lab.engine.catalogue.entries import CATALOGUE
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.timing.peers import time_peer
-from epsilon_lab.engine.timing.steps import Timing, grid
+from epsilon_lab.engine.timing.steps import Timing, grid, steps_around
+from epsilon_lab.engine.training.experiment import Experiment
 
 
 def test_the_study_reads_its_answer_from_the_stored_timings(page, server):
@@ -20,13 +23,18 @@ def test_the_study_reads_its_answer_from_the_stored_timings(page, server):
         cost.plain[-1]: 40,
         cost.cnn[0]: 2.5,
     }
+    card = lab.run(Describe(source=CATALOGUE["digits"].source))
+    ratios[own := steps_around(Experiment(data=card))[0]] = 1.23
     for step, ratio in ratios.items():
         lab.put(step, Timing(dp_seconds=ratio, no_dp_seconds=1, multiplier=Interval(value=ratio, low=1, high=50)))
-    page.goto("/studies?study=time-multiplier")
+    page.goto("/studies?study=time-multiplier&data=digits")
     page.get_by_role("button", name="Run the study").click()
     expect(page.locator(".answer")).to_contain_text("1.2 to 1.7 times as long with DP, and 2.5 times for the conv")
     expect(page.locator(".st-key-plot-time-by-size .legend").last).to_contain_text("Plain per-example method")
-    lab.store.delete(study.key, *(step.key for step in ratios))
+    expect(page.locator(".st-key-plot-time-by-size .legend").last).to_contain_text("Your model")
+    page.get_by_role("button", name="Measure again").click()
+    expect(page.locator(".st-key-progress-study")).to_be_visible()
+    assert study not in lab and own not in lab and cost.cnn[-1] not in lab
 
 
 def test_a_peer_is_represented_by_its_fastest_dp_mode(tmp_path, monkeypatch):

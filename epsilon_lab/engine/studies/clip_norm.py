@@ -14,12 +14,13 @@ from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.training.experiment import Experiment
 
 REPEATS = 3
+_WHAT = "The clip norm is the most that one person may pull on the model in one step of training."
 _T = 2.31  # Student's t at 95% for the quick size's eight degrees of freedom; the full size has more.
 
 
 class ClipNorm(ExperimentStudy):
     title = "Clip norm"
-    question = "Does the clip norm change accuracy or leakage?"
+    question = "Does the limit on one person's pull, the clip norm, change accuracy or leakage?"
     reported = (
         "On CIFAR-10 with MobileNet at ε = 1, accuracy hardly moves. Advantage was lowest at 10 and highest at 0.01, "
         "and 0.0001 was unstable, in one run each."
@@ -54,9 +55,9 @@ class ClipNorm(ExperimentStudy):
         return (
             f"The clip norm {'changes' if any_differ(accuracy) else 'makes no clear difference to'} accuracy: over "
             f"{REPEATS} runs it averages from {worst.value:.1%} at {worst_clip:g} to {best.value:.1%} at "
-            f"{best_clip:g}.\nThe attack advantage differs by {'more' if leaks else 'no more'} than chance, and peaks "
+            f"{best_clip:g}.\n{_WHAT} Leakage differs by {'more' if leaks else 'no more'} than chance, and peaks "
             f"at {points(max(row.attack.advantage.value for row in rows))} points. The guarantee does not depend on "
-            f"the clip norm: {at(rows[0].epsilon)} no attack can pass {ceiling_points(rows[0].found.ceiling or 1)}."
+            f"the clip norm: {at(rows[0].epsilon)} it is at most {ceiling_points(rows[0].found.ceiling or 1)} points."
         )
 
 

@@ -6,9 +6,9 @@ from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.data.dataset import Dataset
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.phrases import GAIN, at, at_epsilon, ceiling_points, joined, points
-from epsilon_lab.engine.records import Interval
 from epsilon_lab.engine.studies.conclusions import any_differ, clearly_above, in_points
-from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy, Row, Run, private_epsilon
+from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy, Row, Run, private_epsilon, spread
+from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.families import offered
 from epsilon_lab.engine.training.settings import Settings
@@ -42,18 +42,23 @@ class Summary(ExperimentStudy):
             for epsilon in (None, private_epsilon(base)):
                 yield Run(base.vary(epsilon=epsilon), base.family.title)
 
+    def line(self, row: Row) -> Line:
+        gauge, own, without_dp, guessing = row.found.utility.judged
+        judged: Line = {"judged_by": gauge.title, **spread("judged", own), "judged_guessing": guessing}
+        return super().line(row) | judged | spread("judged_well_trained", without_dp)
+
     def conclude(self, rows: Sequence[Row]) -> str:
         plain, private = rows[::2], rows[1::2]
-        chosen, *others = private
-        answer = f"keeps {_kept(chosen)}" if chosen.found.utility.kept else f"has nothing to keep on {chosen.data}"
-        elsewhere = [_kept(row) for row in others if row.found.utility.kept]
-        beside = f"It keeps {joined(elsewhere)}. " if elsewhere else ""
+        chosen = private[0]
+        gauge, own, without_dp, _ = chosen.found.utility.judged
+        kept = [_kept(row) for row in private if row.found.utility.kept]
+        shares = f"Of that model's {GAIN}, it keeps {joined(kept)}. " if kept else ""
         leaky = [row.data for row in private if row.found.leak_detected]
         most = [max(row.attack.advantage.value for row in side) for side in (plain, private)]
         return (
-            f"{at_epsilon(private[0].epsilon)} the model {answer}.\n"
-            f"{beside}"
-            f"The largest attack advantage is {points(most[0])} points without DP and {points(most[1])} with it, where "
+            f"{at_epsilon(chosen.epsilon)} the model {gauge.clause(own.value, 0)} on {chosen.data}, against "
+            f"{gauge.text(without_dp.value, 0)} for a well-trained model without DP.\n{shares}"
+            f"The largest leakage is {points(most[0])} points without DP and {points(most[1])} with it, where "
             f"{'a leak was still detected on ' + joined(leaky) if leaky else 'no leak was detected'}."
         )
 
@@ -85,13 +90,13 @@ class EpochsAndModels(ExperimentStudy):
         if less:
             short, long = max(less, key=lambda pair: pair[1].attack.advantage.value - pair[0].attack.advantage.value)
             answer = (
-                f"Fewer epochs leak clearly less in {len(less)} of {len(pairs)} comparisons, most of all "
-                f"{at(short.epsilon)}: an advantage of {in_points(short.attack.advantage)} ({short.series}) against "
-                f"{in_points(long.attack.advantage)} after {long.x:g}."
+                f"Shorter training leaks clearly less in {len(less)} of {len(pairs)} comparisons, most of all "
+                f"{at(short.epsilon)}: {in_points(short.attack.advantage)} against "
+                f"{points(long.attack.advantage.value)}.\nThat is {short.series} against {long.x:g}. "
             )
         else:
-            answer = f"In none of {len(pairs)} comparisons did fewer epochs leak clearly less."
-        answer += f"\nIn {len(more)} they leaked more. " if more else "\n"
+            answer = f"In none of {len(pairs)} comparisons did shorter training leak clearly less.\n"
+        answer += f"In {len(more)} it leaked more. " * bool(more) + "An epoch is one pass over the data. "
         best = max((row for row in rows if row.epsilon == 1), key=lambda row: row.found.utility.accuracy.value)
         return f"{answer}At ε = 1 the best accuracy was {best.found.utility.accuracy.value:.0%} ({best.series})."
 
@@ -115,11 +120,11 @@ class RegulariseAndBalance(ExperimentStudy):
         standard, penalised, balanced, private = rows[:4]
         still = "a leak is detected" if balanced.found.leak_detected else "no leak is detected"
         return (
-            f"Without DP, L2 {_change(standard.attack.advantage, penalised.attack.advantage)}, and balancing on top of "
-            f"it {_change(penalised.attack.advantage, balanced.attack.advantage)}.\n"
+            f"Without DP, a penalty on large weights {_change(standard, penalised)}.\n"
+            f"That penalty is known as L2. Balancing the classes on top of it {_change(penalised, balanced)}. "
             f"With both, {still}, and accuracy is "
             f"{balanced.found.utility.accuracy.value:.0%} against {standard.found.utility.accuracy.value:.0%} with "
-            f"neither. Only DP gives a guarantee: {at(private.epsilon)} no attack can pass "
+            f"neither. Only DP gives a guarantee: {at(private.epsilon)} the model leaks at most "
             f"{ceiling_points(private.found.ceiling or 1)} points, and accuracy is "
             f"{private.found.utility.accuracy.value:.0%}."
         )
@@ -128,11 +133,12 @@ class RegulariseAndBalance(ExperimentStudy):
 def _kept(row: Row) -> str:
     utility, size = row.found.utility, row.train_size / row.classes
     assert utility.kept
-    return f"{utility.kept.value:.0%} of its {GAIN} on {row.data} with {size:,.0f} rows per class"
+    return f"{utility.kept.value:.0%} on {row.data} with {size:,.0f} rows per class"
 
 
-def _change(before: Interval, after: Interval) -> str:
+def _change(first: Row, second: Row) -> str:
+    before, after = first.attack.advantage, second.attack.advantage
+    span = f"from {points(before.value)} to {in_points(after)}"
     if not any_differ([before, after]):
-        return f"makes no clear difference to the attack advantage ({in_points(after)})"
-    verb = "lowers" if after.value < before.value else "raises"
-    return f"{verb} the attack advantage from {in_points(before)} to {in_points(after)}"
+        return f"moves leakage {span}, which is no clear change"
+    return f"{'lowers' if after.value < before.value else 'raises'} leakage {span}"

@@ -12,7 +12,7 @@ from epsilon_lab.engine.training.experiment import Experiment
 
 class KmeansAgainstShokri(ExperimentStudy):
     title = "k-means against Shokri"
-    question = "Can the quick k-means estimate stand in for Shokri's attack?"
+    question = "Can the quick estimate of leakage stand in for a slow attack?"
     reported = "It tracks Shokri except where leakage is high, and takes seconds against minutes or hours."
     default_data = "purchase100-sim"
     quick_shadows = 4
@@ -27,16 +27,10 @@ class KmeansAgainstShokri(ExperimentStudy):
         for name, attack in {"kmeans": row.found.kmeans, "shokri": row.found.shokri}.items():
             line |= spread(f"{name}_advantage", attack.advantage if attack else None)
             line[f"{name}_max_class_advantage"] = attack.max_class_advantage if attack else None
-        alone = row.found.model_seconds
-        return line | {"kmeans_seconds": alone, "shokri_seconds": alone * self._models}
-
-    @property
-    def _models(self) -> int:
-        """The target, the shadows and the validation shadow."""
-        return self.shadows + 2
+        return line | {"kmeans_seconds": row.found.seconds[0], "shokri_seconds": sum(row.found.seconds)}
 
     def method(self) -> str:
-        return f"The attacks have {self.shadows} shadow models. Times are for training the models, without the attacks."
+        return f"The attacks have {self.shadows} shadow models. Times are those measured for training the models."
 
     def conclude(self, rows: Sequence[Row]) -> str:
         pairs = [
@@ -45,12 +39,12 @@ class KmeansAgainstShokri(ExperimentStudy):
             if row.found.kmeans and row.found.shokri
         ]
         worst, quick, slow = max(pairs, key=lambda pair: abs(pair[1] - pair[2]))
-        alone = sum(row.found.model_seconds for row in rows)
+        alone, with_shadows = sum(row.found.seconds[0] for row in rows), sum(sum(row.found.seconds) for row in rows)
         strongest = max(rows, key=lambda row: row.attack.advantage.value)
         typical = median(abs(first - second) for _, first, second in pairs)
         return (
-            f"The k-means estimate is within {points(typical)} points of Shokri's advantage at the median and "
+            f"The quick estimate of leakage is typically within {points(typical)} points of the slow attack's, and "
             f"{points(abs(quick - slow))} at worst.\nThe widest gap is {at(worst.epsilon)}. Training took "
-            f"{duration(alone)} for k-means and {duration(alone * self._models)} for Shokri. Both are lower bounds: "
-            f"the strongest of all attacks reached {in_points(strongest.attack.advantage)} {at(strongest.epsilon)}."
+            f"{duration(alone)} for the estimate (k-means) and {duration(with_shadows)} for the attack (Shokri's). "
+            f"The strongest of all attacks found {in_points(strongest.attack.advantage)} {at(strongest.epsilon)}."
         )

@@ -19,6 +19,7 @@ from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
 from epsilon_lab.engine.studies.study import Line, Outcome, Study
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.settings import RecipeName, Settings
 
 
@@ -74,19 +75,26 @@ class ExperimentStudy(Study):
     quick_shadows: ClassVar[int] = 0
     across_data: ClassVar[bool] = False
     varies: ClassVar[tuple[str, ...]] = ()  # Settings that the study chooses itself.
+    needs_model: ClassVar[str] = "It needs one that can be trained with DP."  # What `accepts` asks for.
 
     cases: tuple[Case, ...]
     shadows: int = Field(default=0, ge=0, le=MOST_SHADOWS)
 
-    method_version = 3
+    method_version = 4
     shareable = True
 
     @classmethod
     def on(cls, source: Task[Dataset], settings: Settings, *, full: bool = False, shadows: int | None = None) -> Self:
+        if not cls.accepts(settings.family):
+            raise InputError(f"The study “{cls.title}” cannot use this model. {cls.needs_model}")
         for name in filter(settings.family.takes, settings.model_dump(include=set(cls.varies), exclude_defaults=True)):
             raise InputError(f"{name.capitalize()} cannot be set: the study “{cls.title}” chooses it itself.")
         usual = DEFAULT_SHADOWS if full else cls.quick_shadows
         return cls.from_user(cases=tuple(cls.cases_for(source, settings)), full=full, shadows=shadows or usual)
+
+    @classmethod
+    def accepts(cls, family: Family) -> bool:
+        return family.private
 
     @classmethod
     def cases_for(cls, source: Task[Dataset], settings: Settings) -> Sequence[Case]:
@@ -171,6 +179,11 @@ class ExperimentStudy(Study):
         return self._runs_on([results.get(Describe(source=case.source)) for case in self.cases])
 
     def _runs_on(self, cards: Sequence[DataCard | None]) -> list[Run]:
+        if amounts := [card.about.title for card in cards if card and not card.classes]:
+            raise InputError(
+                f"“{amounts[0]}” predicts an amount, and the studies repeat experiments on classes: they vary or "
+                "compare a class's rows, accuracy and leakage. Choose other data, or use Explore, Audit and Decide."
+            )
         pairs = zip(cards, self.cases, strict=True)
         bases = [Experiment(data=card, settings=case.settings).attacked for card, case in pairs if card]
         return list(self.runs(bases)) if len(bases) == len(cards) else []

@@ -1,7 +1,6 @@
 """What a study keeps of one experiment. It is small, so that a page can read dozens while they arrive."""
 
 from collections.abc import Sequence
-from statistics import median
 from typing import Any, cast
 
 from epsilon_lab.engine.attacks.results import AttackResult
@@ -30,7 +29,7 @@ class Measurement(Record):
     leak_detected: bool
     kmeans: AttackResult | None = None
     shokri: AttackResult | None = None
-    model_seconds: float = 0.0  # To train one model: the median, since the first also pays for compiling.
+    seconds: tuple[float, ...] = ()  # That each model took to train: the target, then any shadows.
     searches: Searches | None = None
 
 
@@ -42,7 +41,7 @@ class Measure(ExperimentTask[Measurement]):
     shadows: int  # With none, the k-means estimate is the only attack.
     per_class: bool = False
 
-    method_version = 3
+    method_version = 4
     shareable = True
 
     def needs(self, results: Results) -> Sequence[Task[Any]]:
@@ -65,7 +64,7 @@ class Measure(ExperimentTask[Measurement]):
             leak_detected=leakage.leak_detected,
             kmeans=brief(leakage.attacks["kmeans"]),
             shokri=brief(leakage.attacks.get("shokri")),
-            model_seconds=median(results[model].seconds for model in self._models()),
+            seconds=tuple(results[model].seconds for model in self._models()),
         )
 
     def seconds(self) -> float:

@@ -13,6 +13,7 @@ from epsilon_lab.engine.studies.measurement import Measurement
 from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.studies.without_data import CONFIDENCE_BINS, AttackWithoutData
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.settings import Settings
 
 CONTROL = "Positive control"
@@ -24,6 +25,11 @@ class RealWorldAttack(ExperimentStudy):
     question = "Can an attacker who has no data at all tell who was in the training set?"
     reported = "On CIFAR-10 with MobileNet at ε = 1, confidences bunched just above the minimum and the attack failed."
     quick_shadows = 4
+    needs_model = "It makes up a network's inputs, so it needs a neural network or the linear model."
+
+    @classmethod
+    def accepts(cls, family: Family) -> bool:
+        return family.trainer == "network"
 
     @classmethod
     def cases_for(cls, source: Task[Dataset], settings: Settings) -> Sequence[Case]:
@@ -79,9 +85,9 @@ def _outcome(rows: Sequence[Row]) -> list[str]:
     reached = [row.attack.advantage.value for row in rows if row.found.attack]
     if not reached:
         verdict = f"{where} an attacker without data could make up too few records to mount the attack."
-        return [verdict, f"With real data the advantage was {in_points(informed.advantage)}."]
+        return [verdict, f"With real data it found a leakage of {in_points(informed.advantage)}."]
     leak = "found a leak" if any(row.found.leak_detected for row in rows) else "detected no leak"
     figures = (
-        f"Its best advantage was {points(max(reached))} points; with real data, {points(informed.advantage.value)}."
+        f"It reached {points(max(reached))} points of leakage; with real data, {points(informed.advantage.value)}."
     )
     return [f"{where} the attack without data {leak}.", figures]

@@ -8,12 +8,13 @@ import numpy as np
 from epsilon_lab.engine.attacks.results import ClassResult
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import GAIN, at, joined
+from epsilon_lab.engine.phrases import at, joined
 from epsilon_lab.engine.studies.conclusions import in_points
 from epsilon_lab.engine.studies.experiments import ExperimentStudy, Row, Run, spread
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
 from epsilon_lab.engine.studies.study import Line
 from epsilon_lab.engine.training.experiment import Experiment
+from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.recipes import SHARES_OF_DATA
 
 USEFUL = 0.8  # The original study calls this share of the accuracy useful. A share of the gain is stricter.
@@ -32,6 +33,10 @@ class ClassSizes(ExperimentStudy):
     reported = "The smallest classes were not the most exposed."
     default_data = "purchase100-sim"
     varies = ("epsilon",)
+
+    @classmethod
+    def accepts(cls, family: Family) -> bool:
+        return True
 
     def runs(self, bases: Sequence[Experiment]) -> Iterator[Run]:
         yield Run(bases[0].vary(epsilon=None))
@@ -69,7 +74,7 @@ class ClassSizes(ExperimentStudy):
         return (
             f"{trend if clear else 'Class size does not clearly predict leakage'} without DP. Of the {len(marked)} "
             f"most exposed, {among} {'is' if among == 1 else 'are'} among the {count} smallest.\nAcross {len(classes)} "
-            f"classes, the rank correlation of size and attack advantage is {correlation:.2f}."
+            f"classes, the rank correlation of size and leakage is {correlation:.2f}."
         ).replace(" -0.", " −0.")
 
 
@@ -103,7 +108,7 @@ class RowsPerClass(ExperimentStudy):
         fewest = {epsilon: fewest_useful([row for row in rows if row.epsilon == epsilon]) for epsilon in epsilons}
         enough = [f"{size:,.0f} {at(epsilon)}" for epsilon, size in fewest.items() if size]
         never = [f"{epsilon:g}" for epsilon, size in fewest.items() if not size]
-        goal = f"{USEFUL:.0%} of the no-DP model's {GAIN}"
+        goal = f"{USEFUL:.0%} of what the model learns without DP"
         if enough:
             answer = f"To keep {goal}, it took {joined(enough)}.".replace(" at ε", " rows per class at ε", 1)
             answer += f" At ε = {joined(never)}, even {rows[-1].x:,.0f} were not enough." if never else ""
@@ -111,7 +116,7 @@ class RowsPerClass(ExperimentStudy):
             answer = f"At no ε tried did {rows[-1].x:,.0f} rows per class clearly keep {goal}."
         small, *_, large = (row for row in rows if row.epsilon is None)
         return (
-            f"{answer}\nWithout DP the attack advantage is {in_points(small.attack.advantage)} with {small.x:,.0f} "
+            f"{answer}\nWithout DP the leakage is {in_points(small.attack.advantage)} with {small.x:,.0f} "
             f"rows per class and {in_points(large.attack.advantage)} with {large.x:,.0f}."
         )
 

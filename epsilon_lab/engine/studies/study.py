@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.records import Record
 
+ORIGINAL = "Setting Epsilon Considering Utility-Privacy Trade-off"  # The report whose experiments these repeat.
+
 Line = dict[str, bool | int | float | str | None]
 
 

@@ -9,7 +9,6 @@ from epsilon_lab.engine.attacks.synthesis import Domain, synthesise
 from epsilon_lab.engine.attacks.tasks import FullAttack
 from epsilon_lab.engine.data.dataset import About, Dataset, Describe
 from epsilon_lab.engine.data.encoding import Encoder
-from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Results, Task
 from epsilon_lab.engine.measures.logits import probabilities
 from epsilon_lab.engine.studies.measurement import Measurement, Searches, brief
@@ -39,8 +38,6 @@ class QueryTarget(ExperimentTask[SyntheticData]):
 
     def run(self, results: Results) -> SyntheticData:
         experiment, shape = self.experiment, self.experiment.data.input_shape
-        if experiment.family.trainer == "table":
-            raise InputError("This study makes up a network's inputs: choose the neural network or the linear model.")
         data: Dataset = results[experiment.data.source]
         rows, member = own = split_for(experiment.recipe, data)
         model = fit(experiment.recipe, data, rows[member], experiment.budget(results))

@@ -45,6 +45,7 @@ class TimeStep(Task[Timing]):
     plain: bool = False  # Form every row's gradient, as the first DP libraries did.
     machine: str = _THIS_MACHINE
 
+    method_version = 2
     exclusive = local = True
     cold_seconds = 5.0
 
@@ -67,7 +68,10 @@ class TimeStep(Task[Timing]):
         return "Plain per-example method" if self.plain else "Epsilon Lab"
 
     def prepare(self, *, private: bool) -> Callable[[], float]:
-        """Compile, and return a function that trains briefly and gives the seconds per step."""
+        """Compile, and return a function that trains briefly and gives the seconds per step.
+
+        They are the processor's: by the clock, another program's work would count for one side or the other.
+        """
         from epsilon_lab.engine.training.network import Network
         from epsilon_lab.engine.training.trainer import Trainer
 
@@ -84,9 +88,9 @@ class TimeStep(Task[Timing]):
         trainer.fit()
 
         def seconds_per_step() -> float:
-            started = time.perf_counter()
+            started = time.process_time()
             trainer.fit()
-            return (time.perf_counter() - started) / steps
+            return (time.process_time() - started) / steps
 
         return seconds_per_step
 

@@ -52,15 +52,15 @@ def add_measured(plot: go.Figure, x: Sequence[Any], table: Table, column: str, c
     plot.add_scatter(x=list(x), **{**values, "mode": "markers", "marker": marker, **style})
 
 
-def add_chance(plot: go.Figure, x: Sequence[float], table: Table, column: str = "chance") -> None:
-    """A grey band behind each place, since chance depends on the number of rows and classes."""
+def add_chance(plot: go.Figure, x: Sequence[float], table: Table, column: str = "chance", width: float = 0.9) -> None:
+    """A grey band behind each place, since chance depends on the attack and on the number of rows and classes."""
     heights = {place: height for place, height in zip(x, percents(table, column), strict=True) if height is not None}
     below = column == "chance"  # The largest of many classes is not negative by chance.
     plot.add_bar(
         x=list(heights),
         y=[(1 + below) * height for height in heights.values()],
         base=[-below * height for height in heights.values()],
-        width=0.9,
+        width=width,
         name="Chance",
         marker={"color": figures.CHANCE, "line": {"width": 0}},
         hoverinfo="skip",
@@ -74,15 +74,16 @@ def add_ceilings(plot: go.Figure, x: Sequence[float], table: Table, half_width: 
     figures.add_ceiling(plot, ends, [end for _, top in known for end in (top, top, None)])
 
 
-def add_guessing(plot: go.Figure, x: Sequence[float], table: Table, half_width: float = 0.4) -> None:
-    levels = dict(zip(x, percents(table, "majority_accuracy"), strict=True))
+def add_guessing(
+    plot: go.Figure, x: Sequence[float], table: Table, column: str = "majority_accuracy", half_width: float = 0.4
+) -> None:
+    levels = dict(zip(x, percents(table, column), strict=True))
     ends = [end for place in levels for end in (place - half_width, place + half_width, None)]
     figures.add_guessing(plot, ends, [end for level in levels.values() for end in (level, level, None)])
 
 
-def add_bounds_across_epsilon(plot: go.Figure, table: Table) -> None:
-    """Chance and the ceiling on an epsilon axis. Where the lines differ in them, the larger is drawn."""
-    figures.add_chance_across_epsilon(plot, 100 * max(cells(table, "chance")))
+def add_ceiling_across_epsilon(plot: go.Figure, table: Table) -> None:
+    """Where the lines differ in it, the larger is drawn."""
     private = sorted((epsilon, lines) for epsilon, lines in by(table, "epsilon").items() if epsilon)
     tops = [100 * max(cells(lines, "advantage_ceiling")) for _, lines in private]
     figures.add_ceiling(plot, [figures.epsilon_position(epsilon) for epsilon, _ in private], tops)

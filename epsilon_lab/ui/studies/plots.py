@@ -1,24 +1,31 @@
 """Each study's plots."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import plotly.graph_objects as go
 
+from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import epsilon_label, privacy_name
 from epsilon_lab.engine.studies import clip_norm, comparisons, estimate_check, real_world, sizes
 from epsilon_lab.engine.studies.experiments import ExperimentStudy
 from epsilon_lab.engine.studies.study import Line, Study
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE
+from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, NEUTRAL
 from epsilon_lab.ui.studies import marks
 from epsilon_lab.ui.studies.marks import ACCURACY, Plot, Table, add_measured, blank, by, cells, percents
 from epsilon_lab.ui.text import TERMS
 
 _APART = 0.18  # From the middle of a place, to the mark with DP or the one without.
+_VARIANTS_APART = 0.15
+_ACCURACY = GAUGES["accuracy"].meaning
+_WORTH = (
+    f"{_ACCURACY} Where one outcome is rare, how often it puts two cases in the right order (AUC). The square is the "
+    "same training without DP, whose leakage is shown. The share kept is of the well-trained model."
+)
 _LEAKAGE = f"{TERMS['member']} {TERMS['advantage']}"
-_LARGEST = f"The advantage in the class where it is highest. Chance: {TERMS['chance']}"
-_PRECISION = "How many of the records that the attack flags really are members. 50% is guessing."
+_LARGEST = f"The leakage in the class where it is highest. Chance: {TERMS['chance']}"
+_PRECISION = "How many of the records that the attack flags really were in the data. 50% is guessing."
 _KEPT = "The model's gain over guessing, as a share of that of a well-trained model without DP on the same rows."
 _CONFIDENCE = "The probability that the model gave to the class which the attacker was aiming for."
 
@@ -28,46 +35,69 @@ def plots(study: ExperimentStudy, table: Table) -> list[Plot]:
 
 
 def _summary(table: Table, leak: str) -> list[Plot]:
-    largest = _beside_no_dp(table, "data", "max_class_advantage", leak)
-    return [*_cost_and_leak(table, "data", leak), Plot("The most exposed class", _LARGEST, largest)]
-
-
-def _cost_and_leak(table: Table, across: str, leak: str) -> list[Plot]:
+    """Each data set by the figure that its share kept rests on, beside the model that it is a share of."""
+    gauges = dict.fromkeys(cells(table, "judged_by"))
+    worth = blank("", f"{' or '.join(gauges)}, %")
+    x = marks.places(worth, table, lambda line: f"{line['data']}" + f" ({line['judged_by']})" * (len(gauges) > 1))
+    marks.add_guessing(worth, x, table, "judged_guessing")
+    _add_beside_no_dp(worth, x, table, "judged", figures.UTILITY)
+    private = [line for line in table if line["epsilon"]]
+    style = {"name": "Well trained, no DP", "marker": {"symbol": "diamond-open"}}
+    add_measured(worth, [x[table.index(line)] for line in private], private, "judged_well_trained", NEUTRAL, **style)
+    largest = blank("", ADVANTAGE_TITLE)
+    marks.add_chance(largest, marks.places(largest, table, lambda line: f"{line['data']}"), table, "max_class_chance")
+    _add_beside_no_dp(largest, x, table, "max_class_advantage", leak)
     return [
-        Plot("Accuracy", TERMS["accuracy"], _beside_no_dp(table, across, "accuracy", figures.UTILITY)),
-        Plot("Leakage", _LEAKAGE, _beside_no_dp(table, across, "advantage", leak)),
+        Plot("What DP costs", _WORTH, worth),
+        _leakage_by(table, "data", leak),
+        Plot("The most exposed class", _LARGEST, largest),
     ]
 
 
-def _beside_no_dp(table: Table, across: str, column: str, colour: str) -> go.Figure:
-    plot = blank("", ACCURACY if column == "accuracy" else ADVANTAGE_TITLE)
-    x = marks.places(plot, table, lambda line: str(line[across]))
-    if column == "accuracy":
-        marks.add_guessing(plot, x, table)
-    elif column == "advantage":
-        marks.add_chance(plot, x, table)
-        marks.add_ceilings(plot, [place + _APART for place in x], table, half_width=_APART)
-    else:
-        marks.add_chance(plot, x, table, "max_class_chance")
+def _regularise(table: Table, leak: str) -> list[Plot]:
+    accuracy = blank("", ACCURACY)
+    x = marks.places(accuracy, table, lambda line: f"{line['variant']}")
+    marks.add_guessing(accuracy, x, table)
+    _add_beside_no_dp(accuracy, x, table, "accuracy", figures.UTILITY)
+    return [_leakage_by(table, "variant", leak), Plot("Accuracy", _ACCURACY, accuracy)]
+
+
+def _leakage_by(table: Table, across: str, leak: str) -> Plot:
+    plot = blank("", ADVANTAGE_TITLE)
+    x = marks.places(plot, table, lambda line: f"{line[across]}")
+    marks.add_chance(plot, _beside(x, table), table, width=2 * _APART)
+    marks.add_ceilings(plot, _beside(x, table), table, half_width=_APART)
+    _add_beside_no_dp(plot, x, table, "advantage", leak)
+    return Plot("Leakage", _LEAKAGE, plot)
+
+
+def _beside(x: Sequence[float], table: Table) -> list[float]:
+    return [place + (_APART if line["epsilon"] else -_APART) for place, line in zip(x, table, strict=True)]
+
+
+def _add_beside_no_dp(plot: go.Figure, x: Sequence[float], table: Table, column: str, colour: str) -> None:
     for epsilon, lines in by(table, "epsilon").items():
-        beside = [x[table.index(line)] + (_APART if epsilon else -_APART) for line in lines]
         style = {"name": privacy_name(epsilon), "marker": {"symbol": "circle" if epsilon else "square"}}
-        add_measured(plot, beside, lines, column, colour if epsilon else figures.NEUTRAL, **style)
-    return plot
+        beside = _beside([x[table.index(line)] for line in lines], lines)
+        add_measured(plot, beside, lines, column, colour if epsilon else NEUTRAL, **style)
 
 
 def _epochs(table: Table, leak: str) -> list[Plot]:
-    drawn = []
+    variants, drawn = by(table, "variant"), []
+
+    def place(line: Line) -> float:
+        aside = list(variants).index(line["variant"]) - 1.5
+        return figures.epsilon_position(cells([line], "epsilon")[0]) + _VARIANTS_APART * aside
+
     for title, help, column, y_title, colour in (
-        ("Accuracy", TERMS["accuracy"], "accuracy", ACCURACY, figures.UTILITY),
         ("Leakage", _LEAKAGE, "advantage", ADVANTAGE_TITLE, leak),
+        ("Accuracy", _ACCURACY, "accuracy", ACCURACY, figures.UTILITY),
         ("The attack's precision", _PRECISION, "precision", "Precision, %", leak),
     ):
         plot = blank(EPSILON_TITLE, y_title)
         figures.epsilon_axis(plot)
-        for number, (name, lines) in enumerate(by(table, "variant").items()):
-            lines = sorted(lines, key=lambda line: figures.epsilon_position(cells([line], "epsilon")[0]))
-            x = [figures.epsilon_position(epsilon) + 0.07 * (number - 1.5) for epsilon in cells(lines, "epsilon")]
+        for number, (name, lines) in enumerate(variants.items()):
+            x = list(map(place, lines := sorted(lines, key=place)))
             # An empty line keeps the curve from running on to "no DP", which is not a large epsilon.
             x[-1:-1], lines[-1:-1] = [x[-1]], [dict.fromkeys(lines[-1])]
             symbol = ("circle", "diamond")[number // 2] + ("-open", "")[number % 2]
@@ -76,30 +106,33 @@ def _epochs(table: Table, leak: str) -> list[Plot]:
                 plot, x, lines, column, colour, name=name, mode="lines+markers", line=line, marker={"symbol": symbol}
             )
         drawn.append(Plot(title, help, plot))
-    marks.add_guessing(drawn[0].figure, [1], table[:1], half_width=4)
-    marks.add_bounds_across_epsilon(drawn[1].figure, table)
-    figures.level_line(drawn[2].figure, 50)
+    leakage, accuracy, precision = (plot.figure for plot in drawn)
+    marks.add_chance(leakage, list(map(place, table)), table, width=_VARIANTS_APART)
+    marks.add_ceiling_across_epsilon(leakage, table)
+    marks.add_guessing(accuracy, [1], table[:1], half_width=4)
+    figures.level_line(precision, 50)
     return drawn
 
 
 def _class_sizes(table: Table, leak: str) -> list[Plot]:
     ordered = sorted(table, key=lambda line: cells([line], "training_rows"))
-    bars, dots = (
-        blank("Class, from smallest to largest", "Training rows"),
-        blank("Training rows in the class", ADVANTAGE_TITLE),
-    )
-    for marked, name, colour in ((False, "Other classes", figures.NEUTRAL), (True, "Most exposed", leak)):
+    across = "Class, from smallest to largest"
+    dots, bars = blank(across, ADVANTAGE_TITLE), blank(across, "Training rows")
+    marks.add_chance(dots, range(len(ordered)), ordered, width=1)
+    for marked, name, colour in ((False, "Other classes", NEUTRAL), (True, "Most exposed", leak)):
         shown = {place: line for place, line in enumerate(ordered) if line["most_exposed"] == marked}
-        lines = list(shown.values())
+        x, lines = list(shown), list(shown.values())
         rows, text = cells(lines, "training_rows"), list(map(figures.label, cells(lines, "class")))
-        bars.add_bar(
-            x=list(shown), y=rows, hovertext=text, hoverinfo="text+y", width=0.8, name=name, marker_color=colour
-        )
-        add_measured(dots, rows, lines, "advantage", colour, name=name, text=text, hovertemplate="%{text}: %{y:.1f}")
-    dots.update_yaxes(rangemode="tozero").update_traces(marker_size=6, error_y={"thickness": 0.5, "width": 0})
-    bars.update_xaxes(showticklabels=False).update_layout(barmode="overlay")
+        bars.add_bar(x=x, y=rows, hovertext=text, hoverinfo="text+y", width=0.8, name=name, marker_color=colour)
+        add_measured(dots, x, lines, "advantage", colour, name=name, text=text, hovertemplate="%{text}: %{y:.1f}")
+    dots.update_traces(marker_size=6, error_y={"thickness": 0.5, "width": 0}, selector={"type": "scatter"})
+    few = len(ordered) <= figures.MOST_NAMED
+    named = {place: f"{line['class']}" for place, line in enumerate(ordered) if few or line["most_exposed"]}
+    for plot in (dots, bars):
+        plot.update_xaxes(tickvals=list(named), ticktext=figures.axis_labels(list(named.values())), showgrid=False)
+        plot.update_layout(barmode="overlay", xaxis_zeroline=False)
     marking = "Marked are the classes whose leak is clearly beyond chance and largest."
-    return [Plot("Size of each class", marking, bars), Plot("Leakage against size", _LEAKAGE, dots)]
+    return [Plot("Leakage of each class", f"{_LEAKAGE} {marking}", dots), Plot("Size of each class", marking, bars)]
 
 
 def _clip_norm(table: Table, leak: str) -> list[Plot]:
@@ -114,7 +147,7 @@ def _clip_norm(table: Table, leak: str) -> list[Plot]:
     colours = [leak if line["variant"] == "Run 1" else figures.ESTIMATE for line in table]
     add_measured(advantage, beside, table, "advantage", leak, name="One training run", marker={"color": colours})
     marks.add_guessing(accuracy, x, table)
-    return [Plot("Accuracy", TERMS["accuracy"], accuracy), Plot("Leakage", _LEAKAGE, advantage)]
+    return [Plot("Accuracy", _ACCURACY, accuracy), Plot("Leakage", _LEAKAGE, advantage)]
 
 
 def _kmeans(table: Table, leak: str) -> list[Plot]:
@@ -150,7 +183,7 @@ def _real_world(table: Table, leak: str) -> list[Plot]:
             y=[*(100 * float(share or 0) for share in shares.values()), 0],
             name=line["variant"],
             mode="lines",
-            line={"shape": "hv", "dash": dash, "color": figures.NEUTRAL if line is table[0] else leak},
+            line={"shape": "hv", "dash": dash, "color": NEUTRAL if line is table[0] else leak},
             hovertemplate="%{y:.1f}%",
         )
     x = marks.places(
@@ -175,7 +208,7 @@ def _rows_per_class(table: Table, leak: str) -> list[Plot]:
 
     return [
         Plot(f"Gain kept (✓ clearly over {sizes.USEFUL:.0%})", _KEPT, _map(table, "kept", figures.UTILITY, kept)),
-        Plot("Leakage: advantage, points", _LEAKAGE, _map(table, "advantage", leak, leaked)),
+        Plot("Leakage, points", _LEAKAGE, _map(table, "advantage", leak, leaked)),
     ]
 
 
@@ -198,7 +231,7 @@ def _map(table: Table, column: str, colour: str, text: Callable[[Line], str]) ->
 _PLOTS: dict[type[Study], Callable[[Table, str], list[Plot]]] = {
     comparisons.Summary: _summary,
     comparisons.EpochsAndModels: _epochs,
-    comparisons.RegulariseAndBalance: lambda table, leak: _cost_and_leak(table, "variant", leak),
+    comparisons.RegulariseAndBalance: _regularise,
     clip_norm.ClipNorm: _clip_norm,
     estimate_check.KmeansAgainstShokri: _kmeans,
     real_world.RealWorldAttack: _real_world,

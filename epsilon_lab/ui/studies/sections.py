@@ -7,10 +7,10 @@ import streamlit as st
 
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
-from epsilon_lab.engine.phrases import duration
-from epsilon_lab.engine.studies.experiments import ExperimentStudy
+from epsilon_lab.engine.phrases import LEAKAGE, duration
+from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
-from epsilon_lab.engine.studies.study import Line, Outcome, Study
+from epsilon_lab.engine.studies.study import ORIGINAL, Line, Outcome, Study
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.training.settings import RecipeName
 from epsilon_lab.ui import choices, controls, figures
@@ -24,8 +24,8 @@ _POLL_SECONDS = 2
 _SIZES = ("quick", "full")
 
 
-def study_controls(lab: Lab) -> Study:
-    """Fill the sidebar."""
+def study_controls(lab: Lab) -> tuple[Study, Case]:
+    """Fill the sidebar. Time cost takes no data, but marks the chosen model among its own."""
     with choices.resettable(), st.sidebar:
         name = choices.one_of("study", list(STUDIES), "summary", title="The study")
         st.selectbox(
@@ -33,25 +33,30 @@ def study_controls(lab: Lab) -> Study:
         )
         help = "Quick tries fewer settings, mostly with the quick estimate of leakage. Full runs every attack."
         full = choices.either("size", "Size", _SIZES, "quick", help) == "full"
-        kind = STUDIES[name]
+        kind, data = STUDIES[name], controls.data_control(lab)
         if not issubclass(kind, ExperimentStudy):
-            return TimeMultiplier.of_size(full=full)
+            settings = controls.settings_controls(data, hide=(), offer=ExperimentStudy.accepts)
+            return TimeMultiplier.of_size(full=full), Case.of(data.source, settings)
         recipe = choices.either("recipe", "Recipe", get_args(RecipeName), kind.default_recipe, TERMS["recipe"])
-        data = controls.data_control(lab)
-        settings = controls.settings_controls(data, hide=("recipe", *kind.varies))
-        return kind.on(data.source, settings.replace(recipe=recipe), full=full)
+        settings = controls.settings_controls(data, hide=("recipe", *kind.varies), offer=kind.accepts)
+        study = kind.on(data.source, settings.replace(recipe=recipe), full=full)
+        return study, study.cases[0]
 
 
-def finished(lab: Lab, study: Study, outcome: Outcome) -> None:
+def finished(lab: Lab, study: Study, chosen: Case, outcome: Outcome) -> None:
     first, _, rest = outcome.conclusion.partition("\n")
-    answer(first, f"{rest} {outcome.data}".strip())
-    _draw(lab, study, outcome.table)
+    answer(first, " ".join([rest, outcome.data, LEAKAGE * isinstance(study, ExperimentStudy)]).strip())
+    if isinstance(study, TimeMultiplier):
+        time_cost.draw(lab, study.cost, time_cost.controls(lab, study, chosen))
+    else:
+        _draw(lab, study, outcome.table)
     _reported(study)
     st.caption("  \n".join(map(plain, outcome.notes)))
+    _other_studies(study)
 
 
 def unfinished(lab: Lab, study: Study) -> None:
-    answer(study.question, "Run the study to find out. It goes on in the background, and finished work is kept.")
+    top = st.container()
     if follow(lab, study.groundwork(), "Reading the data", key="groundwork", start="at once", priority=Priority.QUICK):
         job = lab.job([study])
         if job is None and study not in lab:
@@ -64,6 +69,9 @@ def unfinished(lab: Lab, study: Study) -> None:
             _draw(lab, study, table)
         if job and job.active:
             st.fragment(_rerun_on_news, run_every=_POLL_SECONDS)(lab, study, len(table))
+    # Last, since data that a study declines ends the page above.
+    with top:
+        answer(study.question, "Run the study to find out. It goes on in the background, and finished work is kept.")
     _reported(study)
     _other_studies(study)
 
@@ -90,7 +98,7 @@ def _rerun_on_news(lab: Lab, study: Study, lines_drawn: int) -> None:
 
 def _draw(lab: Lab, study: Study, table: Sequence[Line]) -> None:
     if isinstance(study, TimeMultiplier):
-        time_cost.draw(lab, study.cost)
+        time_cost.draw(lab, study.cost, own=[])
     elif isinstance(study, ExperimentStudy):
         _side_by_side(plots(study, table))
         figures.download(table, key=study.title.lower().replace(" ", "-"))
@@ -105,4 +113,4 @@ def _side_by_side(drawn: Sequence[Plot]) -> None:
 
 
 def _reported(study: Study) -> None:
-    st.caption(f"**Reported by the original study:** {plain(study.reported)}")
+    st.caption(f"**The original report**, *{ORIGINAL}*, **found:** {plain(study.reported)}")

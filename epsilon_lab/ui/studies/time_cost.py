@@ -1,32 +1,58 @@
-"""The plots of the Time cost study."""
+"""The Time cost study on the page."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
+from epsilon_lab.engine.jobs.lab import Lab
+from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.jobs.task import Results
+from epsilon_lab.engine.studies.experiments import Case
+from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.timing.cost import TimeCost
 from epsilon_lab.engine.timing.peers import PEER_TITLES
+from epsilon_lab.engine.timing.steps import TimeStep, steps_around
+from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import figures
+from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.text import TERMS
-from epsilon_lab.ui.timing import add_multipliers, multiplier_figure, timed, timing_rows
+from epsilon_lab.ui.timing import Timed, add_multipliers, multiplier_figure, timed, timing_rows
 
 _PEER_SYMBOLS = {"tf-privacy": "triangle-up-open", "opacus": "diamond-open"}
 
 
-def draw(results: Results, study: TimeCost) -> None:
+def controls(lab: Lab, study: TimeMultiplier, chosen: Case) -> list[TimeStep]:
+    """Returns the chosen model's step, once its data is known."""
+
+    def measure_again() -> None:
+        lab.store.delete(*(task.key for task in (study, *study.timings, *own)))
+        lab.submit([study], study.title)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Measure again", icon=":material/refresh:", on_click=measure_again)
+        follow(lab, [chosen.original], "Reading the data", key="groundwork", start="at once", priority=Priority.QUICK)
+        card = chosen.foreseen_card(lab)
+        own = steps_around(Experiment(data=card, settings=chosen.settings))[:1] if card else []
+        follow(lab, own, "Timing", key="own-time", button="Time my model", start="on click", priority=Priority.IDLE)
+    return own
+
+
+def draw(results: Results, study: TimeCost, own: Sequence[TimeStep]) -> None:
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        _by_size(results, study)
+        _by_size(results, study, timed(results, own))
     with right:
         _convolutions(results, study)
     _grid(results, study)
 
 
-def _by_size(results: Results, study: TimeCost) -> None:
+def _by_size(results: Results, study: TimeCost, own: Timed) -> None:
     st.subheader("By model size", help=TERMS["multiplier"], anchor=False)
     ours, plain = timed(results, study.ours), timed(results, study.plain)
     if ours:
-        plot, rows = multiplier_figure(height=340), timing_rows([*ours, *plain])
+        plot, rows = multiplier_figure(height=340), timing_rows([*ours, *own, *plain])
         add_multipliers(plot, ours, "Epsilon Lab", {})
+        add_multipliers(plot, own, "Your model", {"symbol": "star", "size": 17})
         add_multipliers(plot, plain, "Plain per-example method", {"color": figures.NEUTRAL, "symbol": "square"})
         for peer, title in PEER_TITLES.items():
             found = [(task.step, done) for task in study.peers if task.peer == peer and (done := results.get(task))]
