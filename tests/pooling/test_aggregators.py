@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from epsilon_lab.engine.aggregation import measuring, methods
 from epsilon_lab.engine.aggregation.bayes import Priors, fit
 from epsilon_lab.engine.aggregation.learning import Learning
-from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, Privacy, Rows, make_release
+from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, ClientRows, Privacy, make_release
 from epsilon_lab.engine.aggregation.results import TITLES
 from epsilon_lab.engine.aggregation.silos import Silos, SimulateSilos
 from epsilon_lab.engine.aggregation.simulation import SCHEMA, Simulation
@@ -82,7 +82,7 @@ def rows_by(rule, count, seed):
     features = random.normal(size=(count, 3)).astype(np.float32)
     labels = rule(*features.T) > random.logistic(size=count)
     features[::7, 2] = np.nan
-    return Rows(features, labels)
+    return ClientRows(features, labels)
 
 
 def test_releases_teach_a_bend_that_no_line_can_follow():

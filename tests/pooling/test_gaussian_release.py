@@ -9,7 +9,7 @@ from dp_accounting import gaussian_mechanism
 
 from epsilon_lab.engine.aggregation.curves import Binned
 from epsilon_lab.engine.aggregation.encoding import encode
-from epsilon_lab.engine.aggregation.release import Privacy, Rows, make_release
+from epsilon_lab.engine.aggregation.release import ClientRows, Privacy, make_release
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.privacy.allowance import Allowance
 from epsilon_lab.engine.privacy.stream import SecureStream
@@ -30,7 +30,7 @@ PRIVACY = Privacy(epsilon=3)
 
 def rows_of(lines):
     table = read_table("\n".join(["a,b,listed,hashed,y", *lines]).encode())
-    return Rows(encode(table, DECLARED, np.arange(len(lines)), []), np.array([line[-1] == "1" for line in lines]))
+    return ClientRows(encode(table, DECLARED, np.arange(len(lines)), []), np.array([line[-1] == "1" for line in lines]))
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def noise_is_as_claimed(run):
 def moves_by_one_more(rows, line, schema=DECLARED):
     """How far one more person moves each sum, as a share of the sensitivity that its noise was scaled to."""
     without = Run(rows, schema)
-    added = Run(Rows(*map(np.concatenate, zip(rows, rows_of([line]), strict=True))), schema, replay=without)
+    added = Run(ClientRows(*map(np.concatenate, zip(rows, rows_of([line]), strict=True))), schema, replay=without)
     pairs = zip(without.exact, added.exact, without.sensitivities, strict=True)
     return np.array([np.linalg.norm(a - b) / sensitivity for a, b, sensitivity in pairs])
 
@@ -128,7 +128,7 @@ def test_the_checks_catch_a_loose_clip(rows, monkeypatch):
 
 
 def test_delta_shrinks_as_people_grow(rows):
-    many = Rows(*(np.repeat(each, 40, axis=0) for each in rows))
+    many = ClientRows(*(np.repeat(each, 40, axis=0) for each in rows))
     assert make_release(many, DECLARED, PRIVACY).release.delta == 2e-6
 
 
@@ -138,7 +138,7 @@ def test_steps_that_are_too_long_for_one_column_and_a_rare_outcome_are_taken_bac
         DECLARED.replace(numbers=DECLARED.numbers[:1], categories=(), base_rate=0.04),
     )
     values = random.normal(size=(20_000, 1)).astype(np.float32)
-    rows = Rows(values, values[:, 0] - 3.5 > random.logistic(size=20_000))
+    rows = ClientRows(values, values[:, 0] - 3.5 > random.logistic(size=20_000))
     logits = make_release(rows, schema, PRIVACY, SecureStream(bytes(16))).release.curves.logits(Binned(values, schema))
     assert np.corrcoef(logits, values[:, 0])[0, 1] > 0.9 and logits.std() < 1.5
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from epsilon_lab.engine.aggregation.release import Privacy, Rows, make_release, private_base_rate
+from epsilon_lab.engine.aggregation.release import ClientRows, Privacy, make_release, private_base_rate
 from epsilon_lab.engine.aggregation.schema import CategoryColumn, NumberColumn, Schema
 from epsilon_lab.engine.privacy import norm_noise
 from epsilon_lab.engine.privacy.bolt_on import BoltOn
@@ -38,7 +38,7 @@ def unit_rows(random, count, dimension=DIMENSION):
 
 def some_rows():
     random = np.random.default_rng(0)
-    return Rows(random.normal(size=(ROWS, 3)), random.random(ROWS) < 0.3)
+    return ClientRows(random.normal(size=(ROWS, 3)), random.random(ROWS) < 0.3)
 
 
 def gradient(rows, labels, l2, weights):
@@ -90,7 +90,7 @@ def assert_ball_noise(noise, scale):
 
 def check_bolt_on():
     # One batch, so the order cannot matter and the weights before noise are known.
-    own = Rows(*(part[:50] for part in some_rows()))
+    own = ClientRows(*(part[:50] for part in some_rows()))
     stream = keyed()
     releases = [released(own, SCHEMA, EPSILON, "bolt-on", stream) for _ in range(DRAWS)]
     clean = BoltOn.plan(50, DIMENSION, EPSILON).descend(SCHEMA.bounded(own[0], box=False), own[1], 0, np.arange(50))

@@ -5,7 +5,7 @@ from typing import Self
 
 from epsilon_lab.engine.aggregation.encoding import encode, encode_labels, usable_rows
 from epsilon_lab.engine.aggregation.model import PooledModel
-from epsilon_lab.engine.aggregation.release import Privacy, Release, Rows, digest, make_release
+from epsilon_lab.engine.aggregation.release import ClientRows, Privacy, Release, digest, make_release
 from epsilon_lab.engine.aggregation.results import Score
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.silos import held_out_size
@@ -29,7 +29,9 @@ class OwnTable:
         if who in (label, *inputs):
             raise InputError(f"The schema uses “{who and who.name}”, so it cannot be the person column.")
         usable = usable_rows(table, schema, self.notes, person=who)
-        self.rows = Rows(encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable])
+        self.rows = ClientRows(
+            encode(table, schema, usable, self.notes), encode_labels(table, schema, self.notes)[usable]
+        )
         self.marks = marks_of(table, schema.label, schema.types, who)
         self.layout, self._inputs = table.options.layout, inputs
 

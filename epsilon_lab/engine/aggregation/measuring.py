@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from epsilon_lab.engine.aggregation.learning import Learning
-from epsilon_lab.engine.aggregation.release import Rows
+from epsilon_lab.engine.aggregation.release import ClientRows
 from epsilon_lab.engine.aggregation.results import Score
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.measures.intervals import Z
@@ -39,7 +39,9 @@ def gains_over(base: Floats, others: Iterable[Floats], labels: Labels) -> Iterat
         yield _around(gain, error * stdtrit(fewest - 1, 0.975) if fewest > 2 else 1.0)
 
 
-def worth(learning: Learning, releases: Sequence[int], with_all: Floats, own: Floats, held_out: Rows) -> list[Interval]:
+def worth(
+    learning: Learning, releases: Sequence[int], with_all: Floats, own: Floats, held_out: ClientRows
+) -> list[Interval]:
     """The AUC that each of these releases adds to all the others. `with_all` and `own` score the held-out rows."""
     changes = learning.changes_without(releases, held_out.features)
     without = [own] if len(learning.releases) == 1 else (with_all + change for change in changes)

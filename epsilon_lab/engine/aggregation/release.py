@@ -32,16 +32,16 @@ _MOST_EDGES = 200
 BASE_RATE_SHARE = 0.1  # Of a pure release's epsilon, where the schema declares no base rate.
 
 
-class Rows(NamedTuple):
+class ClientRows(NamedTuple):
     """Some of one client's rows, encoded by the schema. A missing number is NaN."""
 
     features: Floats
     labels: Labels
 
-    def take(self, rows: NDArray[Any] | slice) -> "Rows":
-        return Rows(self.features[rows], self.labels[rows])
+    def take(self, rows: NDArray[Any] | slice) -> "ClientRows":
+        return ClientRows(self.features[rows], self.labels[rows])
 
-    def shuffled(self, seed: int) -> "Rows":
+    def shuffled(self, seed: int) -> "ClientRows":
         return self.take(np.random.default_rng(seed).permutation(len(self.labels)))
 
 
@@ -124,7 +124,7 @@ def in_box(mechanism: Mechanism) -> bool:
     return mechanism == "objective-box"
 
 
-def make_release(own: Rows, schema: Schema, privacy: Privacy, stream: SecureStream | None = None) -> Made:
+def make_release(own: ClientRows, schema: Schema, privacy: Privacy, stream: SecureStream | None = None) -> Made:
     """`own` holds one row of each person."""
     stream = stream or SecureStream()
     if privacy.mechanism != "gaussian":
@@ -146,7 +146,7 @@ def digest(release: Release) -> str:
 
 
 def _pure_release(
-    own: Rows, schema: Schema, epsilon: float, mechanism: PureMechanism, stream: SecureStream
+    own: ClientRows, schema: Schema, epsilon: float, mechanism: PureMechanism, stream: SecureStream
 ) -> PureRelease:
     count, remaining, base_rate = len(own.labels), epsilon, schema.base_rate
     if base_rate is None:

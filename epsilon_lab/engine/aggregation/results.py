@@ -18,7 +18,7 @@ TITLES = {
     "pooled": "All rows in one place, no DP",
 }
 NEGLIGIBLE = 0.002  # Of AUC. A smaller change is called none, however precisely it is measured.
-Outcome = Literal["gains", "loses", "no clear change", "undefined"]
+Change = Literal["gains", "loses", "no clear change", "undefined"]
 
 
 class Score(Record):
@@ -33,7 +33,7 @@ class Score(Record):
         return Interval(value=self.gain.value / own, low=self.gain.low / own, high=self.gain.high / own)
 
 
-def outcome_of(gain: Interval) -> Outcome:
+def outcome_of(gain: Interval) -> Change:
     if abs(gain.value) < NEGLIGIBLE or gain.low <= 0 <= gain.high:
         return "no clear change"
     return "gains" if gain.value > 0 else "loses"
@@ -48,7 +48,7 @@ class ClientResult(Record):
     gives: Interval | None  # The mean AUC that its release adds for others, on top of all the other releases.
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Change:
         return outcome_of(self.scores["recommended"].gain) if self.scores else "undefined"
 
 
@@ -76,5 +76,5 @@ class Comparison(Record):
         possible = self.means["pooled"].gain
         return self.means["recommended"].gain.value / possible.value if outcome_of(possible) == "gains" else None
 
-    def who(self, outcome: Outcome) -> list[ClientResult]:
+    def who(self, outcome: Change) -> list[ClientResult]:
         return [client for client in self.clients if client.outcome == outcome]

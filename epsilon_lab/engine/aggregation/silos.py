@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epsilon_lab.engine.aggregation.release import Rows
+from epsilon_lab.engine.aggregation.release import ClientRows
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.aggregation.simulation import SCHEMA, Simulation
 from epsilon_lab.engine.data.dataset import About
@@ -28,10 +28,10 @@ class Silos(Record):
     features: Array | None = None
     labels: Array | None = None
 
-    def held_out(self, client: int) -> Rows:
+    def held_out(self, client: int) -> ClientRows:
         return self._rows(client, 0, self.held_out_size(client))
 
-    def training(self, client: int, most: int | None = None) -> Rows:
+    def training(self, client: int, most: int | None = None) -> ClientRows:
         start = self.held_out_size(client)
         return self._rows(client, start, start + self.training_size(client, most))
 
@@ -46,13 +46,13 @@ class Silos(Record):
         """The clients of one part of the work. Large and small are dealt out evenly."""
         return np.argsort(self.sizes, kind="stable")[::-1][part::parts].tolist()
 
-    def _rows(self, client: int, start: int, stop: int) -> Rows:
+    def _rows(self, client: int, start: int, stop: int) -> ClientRows:
         if self.simulation:
             features, labels = self.simulation.rows(client, stop)
-            return Rows(features[start:], labels[start:])
+            return ClientRows(features[start:], labels[start:])
         assert self.features is not None and self.labels is not None
         first = sum(self.sizes[:client])
-        return Rows(self.features[first + start : first + stop], self.labels[first + start : first + stop])
+        return ClientRows(self.features[first + start : first + stop], self.labels[first + start : first + stop])
 
 
 class SimulateSilos(Task[Silos]):

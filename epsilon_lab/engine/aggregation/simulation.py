@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from epsilon_lab.engine.aggregation.release import Rows
+from epsilon_lab.engine.aggregation.release import ClientRows
 from epsilon_lab.engine.aggregation.schema import NumberColumn, Schema
 from epsilon_lab.engine.arrays import Floats
 from epsilon_lab.engine.privacy.logistic import logit, sigmoid
@@ -57,13 +57,13 @@ class Simulation(Record):
         weights += np.sqrt((1 - self.similarity) / FEATURES) * own.standard_normal(FEATURES)
         return weights * LOGIT_SPREAD / np.linalg.norm(weights @ _mixing()), _intercept_for(own.uniform(0.03, 0.05))
 
-    def rows(self, client: int, count: int) -> Rows:
+    def rows(self, client: int, count: int) -> ClientRows:
         """The client's first rows. They are drawn again on each call, which is quicker than storing them."""
         weights, intercept = self.truth(client)
         mixing = _mixing()
         features = self._random(3, client).standard_normal((count, FEATURES), np.float32) @ mixing.T.astype(np.float32)
         chances = sigmoid(features @ weights.astype(np.float32) + intercept)
-        return Rows(features, self._random(4, client).random(count) < chances)
+        return ClientRows(features, self._random(4, client).random(count) < chances)
 
     def _random(self, purpose: int, client: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose, client])

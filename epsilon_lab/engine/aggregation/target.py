@@ -7,7 +7,7 @@ import numpy as np
 
 from epsilon_lab.engine.aggregation.curves import Binned, Curves, code_count, curves_from
 from epsilon_lab.engine.aggregation.model import Scaler
-from epsilon_lab.engine.aggregation.release import Rows
+from epsilon_lab.engine.aggregation.release import ClientRows
 from epsilon_lab.engine.aggregation.schema import Schema
 from epsilon_lab.engine.arrays import Codes, Floats
 
@@ -18,7 +18,7 @@ _BINS, _MOST_WAVES, _ALL_WAVES, _ALL_MARKS = 32, 4, 160, 120
 
 
 class Target:
-    def __init__(self, training: Rows, schema: Schema) -> None:
+    def __init__(self, training: ClientRows, schema: Schema) -> None:
         """`training` is in random order."""
         self.training, self.schema, labels = training, schema, training.labels
         counts = np.bincount(labels, minlength=2)

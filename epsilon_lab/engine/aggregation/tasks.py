@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from epsilon_lab.engine.aggregation.model import PooledModel
-from epsilon_lab.engine.aggregation.release import Mechanism, Privacy, Release, Rows, make_release
+from epsilon_lab.engine.aggregation.release import ClientRows, Mechanism, Privacy, Release, make_release
 from epsilon_lab.engine.aggregation.results import TITLES, ClientResult, Comparison, Score
 from epsilon_lab.engine.aggregation.silos import Silos
 from epsilon_lab.engine.aggregation.target import Target
@@ -30,11 +30,11 @@ class Releases(Record):
     by_client: dict[int, Release]
 
 
-class Models(Record):
+class ClientModels(Record):
     by_client: dict[int, PooledModel]
 
 
-class Scores(Record):
+class ClientScores(Record):
     by_client: dict[int, dict[str, Score]]
     given: tuple[tuple[int, Interval], ...] = ()  # A client, and what its release added for one of these.
 
@@ -48,22 +48,22 @@ class _OnSilos(DerivedTask[R], Generic[R]):
         return 0.8
 
 
-class PoolAllRows(_OnSilos[Models]):
+class PoolAllRows(_OnSilos[ClientModels]):
     """What silos forbid: for each client in a group, a model without DP of the rows of all clients outside it."""
 
     group: int
 
-    def run(self, results: Results) -> Models:
+    def run(self, results: Results) -> ClientModels:
         from epsilon_lab.engine.aggregation.learning import Learning
 
         silos: Silos = results[self.source]
         if not (inside := silos.share(self.group, GROUPS)):
-            return Models(by_client={})
+            return ClientModels(by_client={})
         outside = [client for client in range(len(silos.names)) if client not in inside]
         parts = [silos.training(client, _POOLED_ROWS // len(outside)) for client in outside]
-        rows = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+        rows = ClientRows(*map(np.concatenate, zip(*parts, strict=True)))
         model = Learning(Target(rows.shuffled(0), silos.public)).model
-        return Models(by_client=dict.fromkeys(inside, model))
+        return ClientModels(by_client=dict.fromkeys(inside, model))
 
 
 class _OnPart(_OnSilos[R], Generic[R]):
@@ -91,7 +91,7 @@ class MakeReleases(_OnPart[Releases]):
 class _OnTargets(_OnPart[R], Generic[R]):
     cold_start: int | None
 
-    def targets(self, silos: Silos) -> Iterator[tuple[int, Target, Rows]]:
+    def targets(self, silos: Silos) -> Iterator[tuple[int, Target, ClientRows]]:
         """The clients whose AUC is defined, each with its held-out rows."""
         from epsilon_lab.engine.aggregation.measuring import measurable
 
@@ -104,15 +104,15 @@ class _OnTargets(_OnPart[R], Generic[R]):
         return FitOwnModels(source=self.source, part=self.part, cold_start=self.cold_start)
 
 
-class FitOwnModels(_OnTargets[Models]):
-    def run(self, results: Results) -> Models:
+class FitOwnModels(_OnTargets[ClientModels]):
+    def run(self, results: Results) -> ClientModels:
         from epsilon_lab.engine.aggregation.learning import Learning
 
         targets = self.targets(results[self.source])
-        return Models(by_client={client: Learning(target).model for client, target, _ in targets})
+        return ClientModels(by_client={client: Learning(target).model for client, target, _ in targets})
 
 
-class ScoreControls(_OnTargets[Scores]):
+class ScoreControls(_OnTargets[ClientScores]):
     mechanism: Mechanism
 
     def pooling(self) -> list[PoolAllRows]:
@@ -121,7 +121,7 @@ class ScoreControls(_OnTargets[Scores]):
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return [self.source, self.own, *self.pooling()]
 
-    def run(self, results: Results) -> Scores:
+    def run(self, results: Results) -> ClientScores:
         from epsilon_lab.engine.aggregation.learning import logits_from_model
         from epsilon_lab.engine.aggregation.measuring import measure
         from epsilon_lab.engine.aggregation.methods import controls
@@ -133,10 +133,10 @@ class ScoreControls(_OnTargets[Scores]):
             scores = controls(target, len(silos.names), self.mechanism, queries)
             scores |= {"own": own[client].logits(queries), "pooled": logits_from_model(target, pooled[client], queries)}
             by_client[client] = measure(scores, scores["own"], labels)
-        return Scores(by_client=by_client)
+        return ClientScores(by_client=by_client)
 
 
-class ScoreAggregators(_OnTargets[Scores]):
+class ScoreAggregators(_OnTargets[ClientScores]):
     privacy: Privacy
     replicate: int
 
@@ -151,7 +151,7 @@ class ScoreAggregators(_OnTargets[Scores]):
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return [self.source, self.own, *self.releasing()]
 
-    def run(self, results: Results) -> Scores:
+    def run(self, results: Results) -> ClientScores:
         from epsilon_lab.engine.aggregation.learning import Learning
         from epsilon_lab.engine.aggregation.measuring import measure, worth
         from epsilon_lab.engine.aggregation.methods import stacks
@@ -169,7 +169,7 @@ class ScoreAggregators(_OnTargets[Scores]):
             by_client[client] = measure(scores, alone, held_out.labels)
             added = worth(learning, range(len(others))[:MOST_RECEIVERS], scores["recommended"], alone, held_out)
             given += [((client + 1 + at) % len(releases), gain) for at, gain in enumerate(added)]
-        return Scores(by_client=by_client, given=tuple(given))
+        return ClientScores(by_client=by_client, given=tuple(given))
 
 
 class ComparePooling(_OnSilos[Comparison]):
@@ -189,7 +189,7 @@ class ComparePooling(_OnSilos[Comparison]):
         shared: dict[str, Any] = {"source": self.source, "cold_start": self.cold_start, "replicate": self.replicate}
         return [ScoreAggregators(**shared, part=part, privacy=privacy) for part in range(PARTS)]
 
-    def scoring(self) -> list[Task[Scores]]:
+    def scoring(self) -> list[Task[ClientScores]]:
         shared: dict[str, Any] = {"source": self.source, "cold_start": self.cold_start, "mechanism": self.mechanism}
         return [*self.aggregating(), *(ScoreControls(**shared, part=part) for part in range(PARTS))]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from epsilon_lab.engine.aggregation.release import Rows
+from epsilon_lab.engine.aggregation.release import ClientRows
 from epsilon_lab.engine.aggregation.schema import Finite
 from epsilon_lab.engine.arrays import Flags, Floats
 from epsilon_lab.engine.measures.ranking import auc_difference, placements
@@ -53,7 +53,7 @@ class Grown(NamedTuple):
     shift: float = 0.0
 
 
-def grow_trees(rows: Rows, logits: Floats) -> Grown:
+def grow_trees(rows: ClientRows, logits: Floats) -> Grown:
     """Trees count as far as they help on rows that are left out in turn, which may be not at all.
 
     `rows` are in random order, and none of the `logits` has seen its own row's label.

@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 from epsilon_lab.engine.jobs.executor import LOG_NAME, MOST_ATTEMPTS, Attempt
-from epsilon_lab.engine.jobs.process import MEMORY_PER_WORKER, WARM_UP, Run, Worker
+from epsilon_lab.engine.jobs.process import MEMORY_PER_WORKER, WARM_UP, LocalAttempt, Worker
 from epsilon_lab.engine.jobs.queue import Job, Order, Priority
 from epsilon_lab.engine.jobs.store import Store
 from epsilon_lab.engine.jobs.task import Task
@@ -41,7 +41,7 @@ class LocalExecutor:
         self._workers: dict[int, Worker] = {}  # Number 0 is for quick tasks.
         # A command has nobody to keep a worker free for. Its second warms up while its first reads the data.
         self._kept_warm = range(self.slots + 1) if serving else range(2, min(self.slots, 2) + 1)
-        self._quick: list[Run] = []
+        self._quick: list[LocalAttempt] = []
         self._unfinished_warm_ups: Counter[int] = Counter()
 
     def start(self, job: Job, store: Store, task: Task[Any]) -> Attempt | None:

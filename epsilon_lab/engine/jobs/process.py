@@ -38,7 +38,7 @@ def _environment() -> dict[str, str]:
     return {**os.environ, **ONE_THREAD, "PYTHONPATH": paths, "TF_USE_LEGACY_KERAS": "1"}
 
 
-class Run:
+class LocalAttempt:
     def __init__(self, worker: "Worker", kind: str) -> None:
         self.kind, self.cold = kind, not worker.is_warm(kind)
         self.fraction = 0.0
@@ -72,7 +72,7 @@ class Worker:
                 env=_environment(),
                 process_group=0,
             )
-        self.run: Run | None = None
+        self.run: LocalAttempt | None = None
         self.died_at: float | None = None
         self._finished: set[str] = set()
         self._wake = wake
@@ -104,9 +104,9 @@ class Worker:
             lower = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or psutil.Process().nice() + 15
             psutil.Process(self.process.pid).nice(lower)
 
-    def start(self, store: Path, order: str, kind: str, data_folder: str = "") -> Run:
+    def start(self, store: Path, order: str, kind: str, data_folder: str = "") -> LocalAttempt:
         """A warm-up's result is not saved."""
-        self.run = Run(self, kind)
+        self.run = LocalAttempt(self, kind)
         self.send({"store": str(store), "order": order, "save": kind != WARM_UP, "data_folder": data_folder})
         return self.run
 

@@ -17,7 +17,7 @@ from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.task import AnyTask, Results, Task
 from epsilon_lab.engine.records import Interval, Record
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
-from epsilon_lab.engine.studies.study import Line, Outcome, Study
+from epsilon_lab.engine.studies.study import Line, Study, StudyResult
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.settings import RecipeName, Settings
@@ -143,12 +143,12 @@ class ExperimentStudy(Study):
     def needs(self, results: Results) -> Sequence[Task[Any]]:
         return [*(Describe(source=case.source) for case in self.cases), *map(self.measure, self._runs(results))]
 
-    def run(self, results: Results) -> Outcome:
+    def run(self, results: Results) -> StudyResult:
         runs = self._runs(results)
         rows = [self._row(run, results[self.measure(run)]) for run in runs]
         chosen = results[Describe(source=self.cases[0].source)].about.title
         data = "" if self.across_data else f"Data: {chosen}."
-        return Outcome(
+        return StudyResult(
             conclusion=self.conclude(rows), data=data, table=tuple(self.table(rows)), notes=self._notes(runs)
         )
 

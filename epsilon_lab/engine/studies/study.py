@@ -11,14 +11,14 @@ ORIGINAL = "Setting Epsilon Considering Utility-Privacy Trade-off"  # The report
 Line = dict[str, bool | int | float | str | None]
 
 
-class Outcome(Record):
+class StudyResult(Record):
     conclusion: str  # Its first line answers the study's question.
     data: str = ""  # Names the data, where the conclusion does not.
     table: tuple[Line, ...]  # All that the plot shows.
     notes: tuple[str, ...]  # What was run, and on what.
 
 
-class Study(Task[Outcome]):
+class Study(Task[StudyResult]):
     title: ClassVar[str]
     question: ClassVar[str]
     reported: ClassVar[str]  # What the original study found.

@@ -5,7 +5,7 @@ from typing import Any
 
 from epsilon_lab.engine.jobs.task import AnyTask, Results, Task
 from epsilon_lab.engine.studies.experiments import spread
-from epsilon_lab.engine.studies.study import Line, Outcome, Study
+from epsilon_lab.engine.studies.study import Line, Study, StudyResult
 from epsilon_lab.engine.timing.cost import TimeCost
 from epsilon_lab.engine.timing.peers import PEER_TITLES
 from epsilon_lab.engine.timing.steps import TimeStep
@@ -47,9 +47,9 @@ class TimeMultiplier(Study):
             if (peer := results.get(task))
         ]
 
-    def run(self, results: Results) -> Outcome:
+    def run(self, results: Results) -> StudyResult:
         note = "One step at batch size 100 is timed against the same code without DP, while nothing else runs here."
-        return Outcome(conclusion=self.cost.conclusion(results), table=tuple(self.so_far(results)), notes=(note,))
+        return StudyResult(conclusion=self.cost.conclusion(results), table=tuple(self.so_far(results)), notes=(note,))
 
 
 def _line(step: TimeStep, method: str) -> Line:

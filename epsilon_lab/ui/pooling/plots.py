@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from epsilon_lab.engine.aggregation.results import TITLES, ClientResult, Comparison, Outcome
+from epsilon_lab.engine.aggregation.results import TITLES, Change, ClientResult, Comparison
 from epsilon_lab.engine.records import Interval
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import EPSILON_TITLE, NEUTRAL, UTILITY, interval_cells, with_intervals
@@ -16,7 +16,7 @@ from epsilon_lab.ui.figures import EPSILON_TITLE, NEUTRAL, UTILITY, interval_cel
 _LIFT_TITLE = "AUC over the best own model, %"
 _PICKS_TITLE = "Picks the real case, % of the time"
 _LONGEST_NAME, _USUAL_HEIGHT = 24, 380
-_OUTCOMES: dict[Outcome, str] = {"gains": "triangle-right", "no clear change": "circle-open", "loses": "x"}
+_OUTCOMES: dict[Change, str] = {"gains": "triangle-right", "no clear change": "circle-open", "loses": "x"}
 _AUC_HOVER = "%{text}<br>AUC %{customdata[0]:.3f} (%{customdata[1]:.3f} to %{customdata[2]:.3f})<extra></extra>"
 _PICKS_HOVER = f"%{{text}}<br>{figures.WITH_RANGE}<extra></extra>"
 _GAIN_HOVER = "%{text}<br>%{x:+.4f} (%{customdata[1]:+.4f} to %{customdata[2]:+.4f})<extra></extra>"

@@ -10,7 +10,7 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.phrases import LEAKAGE, duration
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
-from epsilon_lab.engine.studies.study import ORIGINAL, Line, Outcome, Study
+from epsilon_lab.engine.studies.study import ORIGINAL, Line, Study, StudyResult
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.training.settings import RecipeName
 from epsilon_lab.ui import choices, controls, figures
@@ -43,7 +43,7 @@ def study_controls(lab: Lab) -> tuple[Study, Case]:
         return study, study.cases[0]
 
 
-def finished(lab: Lab, study: Study, chosen: Case, outcome: Outcome) -> None:
+def finished(lab: Lab, study: Study, chosen: Case, outcome: StudyResult) -> None:
     first, _, rest = outcome.conclusion.partition("\n")
     answer(first, " ".join([rest, outcome.data, LEAKAGE * isinstance(study, ExperimentStudy)]).strip())
     if isinstance(study, TimeMultiplier):
