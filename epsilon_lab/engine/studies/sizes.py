@@ -8,7 +8,7 @@ import numpy as np
 from epsilon_lab.engine.attacks.results import ClassResult
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.engine.phrases import at, joined
+from epsilon_lab.engine.phrases import at, joined, listed
 from epsilon_lab.engine.studies.conclusions import in_points
 from epsilon_lab.engine.studies.experiments import ExperimentStudy, Row, Run, spread
 from epsilon_lab.engine.studies.measurement import Measure, Measurement
@@ -73,8 +73,9 @@ class ClassSizes(ExperimentStudy):
         among = sum(one.members <= sorted(sizes)[count - 1] for one in marked)
         return (
             f"{trend if clear else 'Class size does not clearly predict leakage'} without DP. Of the {len(marked)} "
-            f"most exposed, {among} {'is' if among == 1 else 'are'} among the {count} smallest.\nAcross {len(classes)} "
-            f"classes, the rank correlation of size and leakage is {correlation:.2f}."
+            f"most exposed, {among} {'is' if among == 1 else 'are'} among the {count} smallest.\nMost exposed: "
+            f"{listed([one.label for one in marked])}. Across {len(classes)} classes, the rank correlation of size and "
+            f"leakage is {correlation:.2f}."
         ).replace(" -0.", " −0.")
 
 

@@ -27,10 +27,12 @@ _LEAKAGE = f"{TERMS['member']} {TERMS['advantage']}"
 _LARGEST = f"The leakage in the class where it is highest. Chance: {TERMS['chance']}"
 _PRECISION = "How many of the records that the attack flags really were in the data. 50% is guessing."
 _KEPT = "The model's gain over guessing, as a share of that of a well-trained model without DP on the same rows."
+_TIMES = "k-means needs the model alone, and Shokri its shadow models too. The first also pays for compiling."
 _CONFIDENCE = "The probability that the model gave to the class which the attacker was aiming for."
 
 
 def plots(study: ExperimentStudy, table: Table) -> list[Plot]:
+    """The first two answer the study's question."""
     return _PLOTS[type(study)](table, figures.ATTACK if study.shadows else figures.ESTIMATE)
 
 
@@ -130,7 +132,7 @@ def _class_sizes(table: Table, leak: str) -> list[Plot]:
     named = {place: f"{line['class']}" for place, line in enumerate(ordered) if few or line["most_exposed"]}
     for plot in (dots, bars):
         plot.update_xaxes(tickvals=list(named), ticktext=figures.axis_labels(list(named.values())), showgrid=False)
-        plot.update_layout(barmode="overlay", xaxis_zeroline=False)
+        plot.update_layout(barmode="overlay", xaxis_zeroline=False, xaxis_tickangle=None if few else -90)
     marking = "Marked are the classes whose leak is clearly beyond chance and largest."
     return [Plot("Leakage of each class", f"{_LEAKAGE} {marking}", dots), Plot("Size of each class", marking, bars)]
 
@@ -169,8 +171,8 @@ def _kmeans(table: Table, leak: str) -> list[Plot]:
         seconds.add_bar(x=x, y=cells(table, column), name=name, marker_color=colour, hovertemplate="%{y:.1f} s")
     return [
         Plot("Leakage", _LEAKAGE, overall),
+        Plot("Time", _TIMES, seconds),
         Plot("The most exposed class", _LARGEST, largest),
-        Plot("Time", "k-means needs the model alone, and Shokri its shadow models too.", seconds),
     ]
 
 

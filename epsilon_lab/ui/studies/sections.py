@@ -12,6 +12,7 @@ from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
 from epsilon_lab.engine.studies.study import ORIGINAL, Line, Study, StudyResult
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
+from epsilon_lab.engine.timing.steps import TimeStep
 from epsilon_lab.engine.training.settings import RecipeName
 from epsilon_lab.ui import choices, controls, figures
 from epsilon_lab.ui.jobs import follow, start_button
@@ -22,6 +23,10 @@ from epsilon_lab.ui.text import TERMS, answer, plain
 
 _POLL_SECONDS = 2
 _SIZES = ("quick", "full")
+_UNFINISHED = (
+    "Differential privacy (DP) is noise in training: the smaller epsilon (ε), the more of it. Run the study to see. "
+    "It goes on in the background, and finished work is kept."
+)
 
 
 def study_controls(lab: Lab) -> tuple[Study, Case]:
@@ -46,12 +51,12 @@ def study_controls(lab: Lab) -> tuple[Study, Case]:
 def finished(lab: Lab, study: Study, chosen: Case, outcome: StudyResult) -> None:
     first, _, rest = outcome.conclusion.partition("\n")
     answer(first, " ".join([rest, outcome.data, LEAKAGE * isinstance(study, ExperimentStudy)]).strip())
-    if isinstance(study, TimeMultiplier):
-        time_cost.draw(lab, study.cost, time_cost.controls(lab, study, chosen))
-    else:
-        _draw(lab, study, outcome.table)
+    own = time_cost.controls(lab, study, chosen) if isinstance(study, TimeMultiplier) else []
+    further = _draw(lab, study, outcome.table, own)
     _reported(study)
-    st.caption("  \n".join(map(plain, outcome.notes)))
+    with st.expander("The figures in detail"):
+        _side_by_side(further)
+        st.caption("  \n".join(map(plain, outcome.notes)))
     _other_studies(study)
 
 
@@ -71,7 +76,7 @@ def unfinished(lab: Lab, study: Study) -> None:
             st.fragment(_rerun_on_news, run_every=_POLL_SECONDS)(lab, study, len(table))
     # Last, since data that a study declines ends the page above.
     with top:
-        answer(study.question, "Run the study to find out. It goes on in the background, and finished work is kept.")
+        answer(study.question, _UNFINISHED)
     _reported(study)
     _other_studies(study)
 
@@ -96,20 +101,23 @@ def _rerun_on_news(lab: Lab, study: Study, lines_drawn: int) -> None:
         st.rerun()
 
 
-def _draw(lab: Lab, study: Study, table: Sequence[Line]) -> None:
+def _draw(lab: Lab, study: Study, table: Sequence[Line], own: Sequence[TimeStep] = ()) -> list[Plot]:
+    """Returns the plots that are left for the details."""
     if isinstance(study, TimeMultiplier):
-        time_cost.draw(lab, study.cost, own=[])
-    elif isinstance(study, ExperimentStudy):
-        _side_by_side(plots(study, table))
-        figures.download(table, key=study.title.lower().replace(" ", "-"))
+        time_cost.draw(lab, study.cost, own)
+        return []
+    assert isinstance(study, ExperimentStudy)
+    first, second, *further = plots(study, table)
+    _side_by_side([first, second])
+    figures.download(table, key=study.title.lower().replace(" ", "-"))
+    return further
 
 
 def _side_by_side(drawn: Sequence[Plot]) -> None:
-    columns = [column for _ in drawn[::2] for column in st.columns(2, gap="medium")]
-    for number, plot in enumerate(drawn):
-        with columns[number]:
+    for plot, column in zip(drawn, st.columns(2, gap="medium"), strict=False):
+        with column:
             st.subheader(plot.title, help=plot.help, anchor=False)
-            figures.draw(plot.figure, key=f"study-{number}")
+            figures.draw(plot.figure, key=f"study-{plot.title}")
 
 
 def _reported(study: Study) -> None:
