@@ -9,17 +9,12 @@ from epsilon_lab.engine.aggregation.release import digest
 from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.ui.pooling.plots import short_names
 from support.layout import assert_no_label_is_cut_beside_the_sidebar
+from support.server import download, unfold
 
 
 def upload(page, label, name, content):
     field = page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input[type=file]")
     field.set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
-
-
-def download(page, title):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=title).click()
-    return started.value.path()
 
 
 def choose(page, question, option):
@@ -35,7 +30,7 @@ def test_the_page_answers_by_itself_and_follows_its_controls(page):
     expect(page.get_by_text("The last step is not private")).to_be_visible()
     expect(page.locator(".st-key-plot-lift-by-epsilon .scatterlayer .trace").first.locator(".point")).to_have_count(4)
     expect(page.locator(".js-plotly-plot")).to_have_count(2)
-    page.get_by_text("The figures in detail").click()
+    unfold(page, "The figures in detail")
     expect(page.get_by_text("covers one shared model per client")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(6)
     with page.expect_download() as started:
@@ -67,7 +62,7 @@ def test_a_users_table_is_pooled_and_its_text_stays_text(page, churn_csv):
     expect(page.locator(".aside")).to_contain_text("Nothing can be measured for “calm”")
     expect(page.locator(".st-key-plot-clients .ytick").get_by_text("<b>x</b>")).to_be_visible()
     expect(page.get_by_role("combobox", name="Client column")).to_be_visible()
-    page.get_by_text("The figures in detail").click()
+    unfold(page, "The figures in detail")
     expect(page.get_by_text("come from a declared public schema")).to_be_visible()
     expect(page.get_by_text("Encoding: Western European")).to_be_attached()
 

@@ -5,6 +5,7 @@ import csv
 from playwright.sync_api import expect
 
 from support.costs import costs
+from support.server import download
 
 
 def test_a_study_runs_from_one_click_and_the_command_agrees(page, command, tmp_path):
@@ -17,15 +18,14 @@ def test_a_study_runs_from_one_click_and_the_command_agrees(page, command, tmp_p
     expect(page.locator(".answer")).to_have_text("Are the smallest classes the most exposed?")
     page.get_by_role("button", name="Run the study (about").click()
     expect(page.get_by_text("Data: Handwritten digits")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download data").click()
+    table = download(page, "Download data")
     expect(page.locator(".js-plotly-plot")).to_have_count(2)
 
     outcome = command.json("study", "class-sizes", "digits", "--recipe", "tuned", "--csv", tmp_path / "table.csv")
     answer = outcome["conclusion"].split("\n")[0]
     page.goto(outcome["plot"])
     expect(page.locator(".answer")).to_have_text(answer)
-    assert download.value.path().read_bytes() == (tmp_path / "table.csv").read_bytes()
+    assert table.read_bytes() == (tmp_path / "table.csv").read_bytes()
     with (tmp_path / "table.csv").open(encoding="utf-8-sig") as file:
         assert sum(int(line["training_rows"]) for line in csv.DictReader(file)) == 1797 // 2
 

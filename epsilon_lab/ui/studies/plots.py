@@ -23,7 +23,7 @@ _WORTH = (
     f"{_ACCURACY} Where one outcome is rare, how often it puts two cases in the right order (AUC). The square is the "
     "same training without DP, whose leakage is shown. The share kept is of the well-trained model."
 )
-_LEAKAGE = f"{TERMS['member']} {TERMS['advantage']}"
+_LEAKAGE = TERMS["advantage"]
 _LARGEST = f"The leakage in the class where it is highest. Chance: {TERMS['chance']}"
 _PRECISION = "How many of the records that the attack flags really were in the data. 50% is guessing."
 _KEPT = "The model's gain over guessing, as a share of that of a well-trained model without DP on the same rows."

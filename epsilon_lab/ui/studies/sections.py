@@ -50,7 +50,7 @@ def study_controls(lab: Lab) -> tuple[Study, Case]:
 
 def finished(lab: Lab, study: Study, chosen: Case, outcome: StudyResult) -> None:
     first, _, rest = outcome.conclusion.partition("\n")
-    answer(first, " ".join([rest, outcome.data, LEAKAGE * isinstance(study, ExperimentStudy)]).strip())
+    answer(first, f"{rest} {outcome.data}".strip(), LEAKAGE if isinstance(study, ExperimentStudy) else "")
     own = time_cost.controls(lab, study, chosen) if isinstance(study, TimeMultiplier) else []
     further = _draw(lab, study, outcome.table, own)
     _reported(study)
