@@ -99,7 +99,7 @@ def test_the_canary_command(command):
 def test_an_attack_goes_on_for_the_tab_that_watches_when_the_one_that_began_it_moves_on(tmp_path, monkeypatch):
     monkeypatch.setattr(Lab, "_schedule", lambda _: mock.Mock())  # Nothing is run, so the jobs stay in the queue.
     lab, first, second = Lab(tmp_path), {}, {}
-    before, after = ([Describe(source=Blobs(seed=seed))] for seed in (0, 1))
+    before, after = ([Describe(source=Blobs(rows_each=each))] for each in (1, 2))
     for tab, tasks in ((first, before), (second, before), (first, after), (second, before)):
         monkeypatch.setattr(st, "session_state", tab)
         follow(lab, tasks, "Attacking", key="attack")

@@ -64,6 +64,12 @@ def context(audit: Audit) -> list[str]:
     ]
 
 
+def protected(audit: Audit) -> str:
+    if audit.source.people:
+        return "Each person counts once, with all their rows."
+    return "Each row counts as one person. Someone who has several rows may be more exposed than is shown here."
+
+
 def claim_sentence(audit: Audit, claim: CheckedClaim) -> str:
     unit, least = "person" if audit.source.people else "row", math.floor(100 * claim.least_epsilon) / 100
     allows = (

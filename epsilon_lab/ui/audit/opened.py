@@ -12,20 +12,14 @@ from epsilon_lab.engine.own_model.results import Audit, Claimed
 from epsilon_lab.engine.own_model.tasks import AuditPredictions, is_of_several_models, mark_as_predictions
 from epsilon_lab.engine.own_model.words import EITHER
 from epsilon_lab.ui import choices, typed
-from epsilon_lab.ui.audit.ways_in import (
-    amount_control,
-    earlier_audits,
-    splits_control,
-    task_for,
-    template_buttons,
-    ways_in,
-)
+from epsilon_lab.ui.audit.file_choices import amount_control, splits_control, task_for
+from epsilon_lab.ui.audit.ways_in import earlier_audits, template_buttons, ways_in
 from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, has_failed
 from epsilon_lab.ui.text import TERMS, error_in_place
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section, unread_sentence
 
-EXAMPLE = "example"
+_EXAMPLE = "example"
 _CLAIM = "If the model is said to be trained with DP, its ε per person. An audit can refute it, but never prove it."
 _OF_ONE_MODEL = ("predictions", "step", "claimed_epsilon", "claimed_delta", "tested", "labels_only")
 
@@ -42,7 +36,7 @@ class Opened(NamedTuple):
 
 def open_audit(lab: Lab) -> Opened | Sentences:
     """Until there is an audit, this draws the way to one."""
-    if choices.get("predictions") == EXAMPLE:
+    if choices.get("predictions") == _EXAMPLE:
         if not _attack(lab, example := AuditExample(), "Training XGBoost and attacking it"):
             return "Checking an ordinary model: XGBoost, on simulated hospital stays.", "This takes a few seconds."
         return Opened(_claimed(lab[example]), lab[example], None, example.replace(remedies=True))
@@ -52,7 +46,7 @@ def open_audit(lab: Lab) -> Opened | Sentences:
         file = file_control(lab, "predictions", "Then upload the file: a saved audit, or predictions")
         if file is None:
             earlier_audits(lab)
-            st.button("No model at hand? See an example", on_click=choices.choose, kwargs={"predictions": EXAMPLE})
+            st.button("No model at hand? See an example", on_click=choices.choose, kwargs={"predictions": _EXAMPLE})
     if file is None:
         choices.choose(**dict.fromkeys(_OF_ONE_MODEL))
         with left:

@@ -32,13 +32,10 @@ _NOT_CHECKED = "This audit was computed in Python, and not checked here."
 def own_model_view(lab: Lab, strip: DeltaGenerator) -> None:
     top = st.container()
     step, opened = choices.one_of("step", list(_STEPS), "leak", title="The step"), open_audit(lab)
-    if isinstance(opened, Opened):
-        sentences = {"leak": _leak, "remedies": _remedies, "report": _report}[step](lab, opened)
-    else:
-        sentences = opened
+    ready, draw = isinstance(opened, Opened), {"leak": _leak, "remedies": _remedies, "report": _report}[step]
+    sentences = draw(lab, opened) if isinstance(opened, Opened) else opened
     with top:
         answer(*sentences)
-    ready = isinstance(opened, Opened)
     later = {title: partial(choices.choose, step=name) if ready else None for name, title in _STEPS.items()}
     at = _STEPS[step] if choices.get("predictions") else _BRING
     with strip:
@@ -73,7 +70,8 @@ def _leak(lab: Lab, opened: Opened) -> tuple[str, str]:
         tested_controls(lab, opened)
 
     detail("tested", "What was tested? Add groups, or a claimed ε", tested)
-    aside = f"{audit.source.title}: {words.limit_verdict(limit, judged).lower()}. {caveat(leakage)}"
+    verdict = f"{audit.source.title}: {words.limit_verdict(limit, judged).lower()}."
+    aside = " ".join(filter(None, [verdict, caveat(leakage), words.protected(audit)]))
     return words.plain_headline(audit), aside
 
 
@@ -98,7 +96,8 @@ def _report(lab: Lab, opened: Opened) -> tuple[str, str]:
         name = f"privacy-audit-{report.created:%Y-%m-%d}-{audit.source.fingerprint[:8]}"
         report_files(name, report.as_bytes(as_json=False), report.as_bytes(as_json=True))
     verdict = words.limit_verdict(limit, judge(limit, audit.leakage)).lower()
-    return f"The report will say that this model is {verdict}.", f"{audit.source.title}. It holds no rows of the data."
+    refuted = ", and that its claimed ε is refuted" if audit.claim and audit.claim.refuted else ""
+    return f"The report will say that this model is {verdict}{refuted}.", "It holds no rows of the data."
 
 
 def _with_remedies(lab: Lab, opened: Opened) -> Audit:

@@ -42,7 +42,7 @@ def attacks_view(lab: Lab, experiment: Experiment) -> None:
             answer("Can an attacker tell who was in the training data?", context)
             return
         so_far = "" if finished else "The attacks have not finished."
-        answer(worst_sentence(leakage), " ".join(filter(None, [so_far, caveat(leakage), context])))
+        answer(worst_sentence(leakage), f"{so_far} {caveat(leakage)}".strip(), context)
     proven = leakage.proven
     ceilings = [Line.proven(found.ceiling, proven and proven.curve)] if found.budget else []
     with picture:

@@ -1,6 +1,5 @@
 """How a user's own model gets here: from Python, from any other language, as one like it, or as predictions alone."""
 
-import re
 from collections.abc import Sequence
 
 import streamlit as st
@@ -10,18 +9,16 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.measures.terms import terms_for
 from epsilon_lab.engine.own_model.splits import DEFAULT_SHADOWS
-from epsilon_lab.engine.own_model.tasks import AuditPredictions, HandOutSplits, predictions_in
+from epsilon_lab.engine.own_model.tasks import HandOutSplits, predictions_in
 from epsilon_lab.engine.own_model.templates import template_for
 from epsilon_lab.engine.own_model.words import WITHOUT_SHADOWS, splits_steps
 from epsilon_lab.engine.tables.stored import saved_datasets, stored_data
-from epsilon_lab.engine.tables.uploads import Upload, store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.controls import own_data_choice, sensitive_control
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.text import plain
-from epsilon_lab.ui.upload import OpenFile, file_control
 
 _PYTHON = """import epsilon_lab
 
@@ -44,7 +41,7 @@ _WAYS = {
     "alike": "A model like yours",
     "alone": "Predictions alone",
 }
-_NEW_MODEL, _OTHER_SPLITS = "(none: I will train it afresh)", "other"
+_NEW_MODEL = "(none: I will train it afresh)"
 
 
 def ways_in(lab: Lab) -> None:
@@ -130,44 +127,3 @@ def _hand_out(lab: Lab) -> None:
                 "Download the splits", content, "splits.csv", type="primary", icon=icon, on_click="ignore"
             )
             template_buttons(with_splits=True, amounts=[found.amount])
-
-
-def task_for(lab: Lab, file: OpenFile) -> AuditPredictions:
-    """With the splits and the kind of label that were chosen for this file, or else as it was last audited."""
-    earlier = list(reversed(lab.store.tasks(AuditPredictions, file.upload.digest)))
-    chosen, said = choices.get(_choice("splits", file)), choices.get(_choice("amount", file))
-    offered = [each.splits for each in earlier] if chosen is None else []
-    offered += [Upload(digest=chosen)] if chosen and re.fullmatch("[0-9a-f]{32}", chosen) else []
-    return AuditPredictions(
-        upload=file.upload,
-        options=file.options,
-        splits=next((each for each in offered if each and each in lab), None),
-        amount=said == "True" if said else next((each.amount for each in earlier), None),
-    )
-
-
-def amount_control(file: OpenFile, task: AuditPredictions) -> None:
-    def say(amount: bool) -> None:
-        choices.choose(**{_choice("amount", file): amount})
-
-    with st.container(horizontal=True):
-        for amount, label in ((True, "Read them as amounts"), (False, "Read them as classes")):
-            if amount is not task.amount:
-                st.button(label, on_click=say, args=(amount,))
-
-
-def splits_control(lab: Lab, file: OpenFile, task: AuditPredictions) -> None:
-    if task.splits:
-        st.button("Use other splits", on_click=choices.choose, kwargs={_choice("splits", file): _OTHER_SPLITS})
-        return
-    for made in lab.store.tasks(HandOutSplits)[-1:]:
-        if st.button(plain(f"Use the splits last made for {made.table.title}"), type="primary"):
-            choices.choose(
-                **{_choice("splits", file): store_upload(lab, "splits.csv", lab[made].data.tobytes()).digest}
-            )
-            st.rerun()
-    file_control(lab, _choice("splits", file), "The splits, as you downloaded them")
-
-
-def _choice(name: str, file: OpenFile) -> str:
-    return f"{name}_{file.upload.digest[:8]}"
