@@ -19,6 +19,8 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS, across_epsilon, estimate_tasks
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Task
+from epsilon_lab.engine.own_model.example import AuditExample
+from epsilon_lab.engine.remedies.tasks import remedy_tasks
 from epsilon_lab.engine.report.brief import Brief
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
 from epsilon_lab.engine.studies.registry import STUDIES
@@ -72,6 +74,8 @@ class Demo:
             ):
                 if page in self._pages:
                     yield self._on(f"{title}: {step}", _as_on_decide(case) if page == "decide" else case, tasks)
+        if "audit" in self._pages:
+            yield _fixed("The example of one's own model", [AuditExample(), AuditExample(remedies=True)])
         if "pooling" in self._pages:
             yield _fixed("Pooling", _pooling())
         for study in self._studies:
@@ -126,7 +130,7 @@ def _audit(experiment: Experiment) -> list[Task[Any]]:
     tasks: list[Task[Any]] = [*estimate_tasks(experiment), CanaryAudit(experiment=experiment)]
     for each in (experiment, experiment.vary(epsilon=None)):
         groups = (GroupBreakdown(experiment=each, column=column) for column in (None, *each.data.groupings))
-        tasks += [*stages(each), *groups, ExposedRecords(experiment=each)]
+        tasks += [*stages(each), *groups, ExposedRecords(experiment=each), *remedy_tasks(each)]
     return tasks
 
 

@@ -85,7 +85,7 @@ def test_pages_find_on_another_machine_what_was_exported(here, there, experiment
     shown = with_imports(there)
     assert findings(shown, experiment.replace(data=shown[DIGITS])) == findings(here, experiment)
     assert shown.gave_imported and shown.seconds_for(estimate_tasks(experiment)) == 0
-    # CommandInProcesss and workers see none of it, and it is not passed on.
+    # Commands and workers see none of it, and it is not passed on.
     assert DIGITS not in there and export_results(there).results == 0
     assert (remove_imports(there), there.store.keys()) == (4, [])
 
