@@ -16,6 +16,7 @@ from epsilon_lab.engine.jobs.task import UNFIT, is_given
 from epsilon_lab.engine.kinds import KINDS
 from epsilon_lab.engine.phrases import capital, epsilon_label, points, privacy_name
 from epsilon_lab.engine.records import objects_in
+from epsilon_lab.engine.tables.stored import StoredData
 
 CAUTION = (
     "This result comes from an earlier method, which has since been changed or corrected. It is kept as a record of "
@@ -195,6 +196,15 @@ def earlier_results(store: Store, subjects: Iterable[str], *, steps: bool = Fals
             found += [EarlierResult(key, header) for key, header in headers if header]
     rank = {kind: number for number, kind in enumerate(FINDINGS)}
     return sorted(found, key=lambda each: (rank.get(each.kind, len(rank)), -each.header.saved))
+
+
+def with_data_names(
+    store: Store, stored: Iterable[StoredData], *, steps: bool = False
+) -> dict[str, tuple[str, EarlierResult]]:
+    """By key, each with the name of its data."""
+    return {
+        each.key: (data.name, each) for data in stored for each in earlier_results(store, data.subjects, steps=steps)
+    }
 
 
 def may_be_imported(kind: str) -> bool:

@@ -81,16 +81,10 @@ def _remarks(data: "StoredData", earlier: int) -> str:
 
 
 def _earlier(lab: "Lab") -> list[tuple[str, "EarlierResult"]]:
-    """Each with the name of its data."""
-    from epsilon_lab.engine.earlier import earlier_results
+    from epsilon_lab.engine.earlier import with_data_names
     from epsilon_lab.engine.tables.stored import stored_data
 
-    found = {
-        each.key: (data.name, each)
-        for data in stored_data(lab)
-        for each in earlier_results(lab.store, data.subjects, steps=True)
-    }
-    return list(found.values())
+    return list(with_data_names(lab.store, stored_data(lab), steps=True).values())
 
 
 def _list_earlier(lab: "Lab", as_json: bool) -> None:

@@ -11,10 +11,7 @@ from epsilon_lab.ui.text import plain
 
 
 def earlier_section(lab: Lab, stored: list[StoredData]) -> None:
-    found = {
-        each.key: (data.name, each) for data in stored for each in earlier.earlier_results(lab.store, data.subjects)
-    }
-    if not found:
+    if not (found := earlier.with_data_names(lab.store, stored)):
         return
     st.subheader("Results of earlier methods", anchor=False)
     count = counted(len(found), "result")
