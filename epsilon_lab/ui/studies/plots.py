@@ -128,8 +128,11 @@ def _class_sizes(table: Table, leak: str) -> list[Plot]:
         bars.add_bar(x=x, y=rows, hovertext=text, hoverinfo="text+y", width=0.8, name=name, marker_color=colour)
         add_measured(dots, x, lines, "advantage", colour, name=name, text=text, hovertemplate="%{text}: %{y:.1f}")
     dots.update_traces(marker_size=6, error_y={"thickness": 0.5, "width": 0}, selector={"type": "scatter"})
-    few = len(ordered) <= figures.MOST_NAMED
-    named = {place: f"{line['class']}" for place, line in enumerate(ordered) if few or line["most_exposed"]}
+    few, named = len(ordered) <= figures.MOST_NAMED, dict[int, str]()
+    for place, line in enumerate(ordered):
+        has_room = place - max(named, default=-math.inf) >= len(ordered) / figures.MOST_NAMED
+        if has_room and (few or line["most_exposed"]):
+            named[place] = f"{line['class']}"
     for plot in (dots, bars):
         plot.update_xaxes(tickvals=list(named), ticktext=figures.axis_labels(list(named.values())), showgrid=False)
         plot.update_layout(barmode="overlay", xaxis_zeroline=False, xaxis_tickangle=None if few else -90)
