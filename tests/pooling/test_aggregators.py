@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from epsilon_lab.engine.aggregation import measuring, methods
-from epsilon_lab.engine.aggregation.bayes import Priors, fit
+from epsilon_lab.engine.aggregation.bayes import Priors, expand, fit
 from epsilon_lab.engine.aggregation.learning import Learning
 from epsilon_lab.engine.aggregation.release import MECHANISM_TITLES, ClientRows, Privacy, make_release
 from epsilon_lab.engine.aggregation.results import TITLES
@@ -299,3 +299,13 @@ def test_releases_help_where_clients_have_different_categories(shared_data, mech
     table = read_table((shared_data / "bank-full.csv.gz").read_bytes())
     silos = cut_into_silos(table, About(title="Bank"), label="y", client="job")
     assert gain_on(silos, Privacy(epsilon=epsilon, mechanism=mechanism), 200) > least
+
+
+def test_categories_that_add_up_to_one_leave_no_rounding_in_the_curvature():
+    """One direction then rests on the prior alone. In single precision, rounding outweighs that and the fit fails."""
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        codes = random.choice(3, 400_000, p=random.dirichlet([3] * 3))
+        features, labels = np.eye(3, dtype=np.float32)[codes], random.random(len(codes)) < 0.4 + codes / 15
+        features -= features.mean(axis=0, dtype=float)
+        assert np.linalg.eigvalsh(expand(features, labels, np.full(4, 0.1))[0])[0] == pytest.approx(0, abs=1e-6)

@@ -52,9 +52,9 @@ def expand(features: Floats, labels: Labels, weights: Floats) -> tuple[Floats, F
     precision, gradient = np.zeros((len(weights), len(weights))), np.zeros(len(weights))
     for start in range(0, len(labels), BLOCK_ROWS):
         part = features[start : start + BLOCK_ROWS]
-        block = np.ones((len(part), len(weights)), np.float32)  # Twice as quick, and the blocks add up in double.
+        block = np.ones((len(part), len(weights)))
         block[:, :-1] = part
-        chances = sigmoid(block @ weights.astype(np.float32))
+        chances = sigmoid(block @ weights)
         gradient += (labels[start : start + BLOCK_ROWS] - chances) @ block
         block *= np.sqrt(chances * (1 - chances))[:, None]
         precision += block.T @ block
