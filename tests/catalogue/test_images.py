@@ -6,8 +6,11 @@ import pytest
 from epsilon_lab.engine.catalogue.entries import CATALOGUE
 from epsilon_lab.engine.catalogue.local import file_source
 from epsilon_lab.engine.data import features
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError, LabError
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.report.scope import not_covered
+from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.families import FAMILIES
 
 GREY = np.random.default_rng(0).integers(256, size=(12, 8, 8), dtype=np.uint8)
@@ -77,6 +80,8 @@ def test_no_image_that_a_model_can_train_on_shapes_the_components(saved):
     pictures[before.labels[0]] = 255
     after = InMemory().compute(FAMILIES["pca-mlp"].source(saved(images=pictures, labels=labels)))
     assert np.flatnonzero((before.features != after.features).any(axis=1)).tolist() == [0]
+    card = InMemory().compute(Describe(source=FAMILIES["pca-mlp"].source(saved(images=pictures, labels=labels % 2))))
+    assert card.about.encoding in not_covered(Experiment(data=card).vary(model="pca-mlp"))[0]
 
 
 @pytest.mark.parametrize("model", ["pca-mlp", "mobilenet"])

@@ -4,8 +4,11 @@ import pytest
 
 from epsilon_lab.engine.catalogue import logs, transactions
 from epsilon_lab.engine.catalogue.local import file_source
+from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.task import InMemory
+from epsilon_lab.engine.report.scope import not_covered
+from epsilon_lab.engine.training.experiment import Experiment
 
 
 @pytest.fixture
@@ -32,6 +35,12 @@ def test_rows_say_what_each_customer_bought_and_labels_find_the_shelves(log, tmp
     first, second = (data.features[data.labels == label].any(axis=0) for label in (0, 1))
     assert first.sum() == second.sum() == 10 and not (first & second).any()
     assert set(data.features.sum(axis=1)) <= set(log.groupby("Customer").Item.nunique())
+
+
+def test_a_report_excludes_the_customers_who_were_set_aside(log, tmp_path):
+    log.to_csv(path := tmp_path / "log.csv", index=False)
+    card = InMemory().compute(Describe(source=file_source(path, customer="customer", item="item", classes=2)))
+    assert card.about.encoding in not_covered(Experiment(data=card))[0]
 
 
 SAVE = {
