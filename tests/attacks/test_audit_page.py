@@ -18,6 +18,7 @@ from epsilon_lab.ui import choices, controls
 from epsilon_lab.ui.jobs import follow
 from support.attack_cases import predictions_for, visits
 from support.made_up_data import Blobs
+from support.server import unfold
 
 SMALL = "data=digits&model=linear&train_size=300"
 
@@ -27,7 +28,7 @@ def test_the_audit_page_runs_every_attack_and_the_canaries(page):
     expect(page.get_by_text("Which records stand out?")).to_be_visible()
     expect(page.locator(".answer")).to_contain_text("eak detected")
     expect(page.locator(".st-key-plot-leaks")).to_contain_text("Proven ceiling")
-    page.get_by_text("How did each attack do?").click()
+    unfold(page, "How did each attack do?")
     for plot in ("attacks", "roc", "scores", "group-accuracy", "group-leakage"):
         expect(page.locator(f".st-key-plot-{plot} .main-svg").first).to_be_visible()
     proven, table = page.get_by_test_id("stTable").all()

@@ -6,6 +6,7 @@ from scipy.special import log_softmax
 
 from epsilon_lab.engine.attacks.kmeans import kmeans_views
 from epsilon_lab.engine.attacks.sentences import leakage_sentence
+from epsilon_lab.engine.attacks.worst import without_dp_sentence
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.measures.logits import log_odds
 from epsilon_lab.engine.training.outputs import Outputs
@@ -136,6 +137,6 @@ def test_certain_predictions_leave_the_histogram_readable():
 def test_the_sentence_sets_a_model_beside_its_twin_without_dp_only_if_that_leaks():
     quiet, leaky = (attack_outputs(world.model(), world.names) for world in (World(), World(boost=3)))
     alone = leakage_sentence(quiet)
-    assert alone.startswith("No leak detected") and alone == leakage_sentence(quiet, quiet)
+    assert alone.startswith("No leak detected") and not without_dp_sentence(quiet)
     reached = f"{100 * leaky.headline.advantage.value:.1f}"
-    assert leakage_sentence(quiet, leaky) == f"{alone} Without DP these attacks reach {reached} points."
+    assert without_dp_sentence(leaky) == f"Without DP the leak is {reached} points."

@@ -113,6 +113,8 @@ def test_shokri_learns_a_rule_per_class_and_skips_a_class_no_shadow_has():
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_batched_networks_train_as_keras_does_one_by_one(compiled):
+    import keras
+
     from epsilon_lab.engine.attacks import shokri_networks as networks
     from epsilon_lab.engine.training.backend import tf
 
@@ -125,7 +127,7 @@ def test_batched_networks_train_as_keras_does_one_by_one(compiled):
     hidden, output, _ = networks._initial_weights(2, 3, np.random.default_rng(0))
     second = slice(networks.UNITS, 2 * networks.UNITS)
     weights = [tf.Variable(part) for part in (hidden[0, :, second], output[0, 1], 0.0)]
-    adam = tf.keras.optimizers.Adam()
+    adam = keras.optimizers.Adam()
     for _ in range(20):
         with tf.GradientTape() as tape:
             logits = tf.linalg.matvec(tf.nn.relu(inputs @ weights[0][:-1] + weights[0][-1]), weights[1]) + weights[2]

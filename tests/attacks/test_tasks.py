@@ -94,7 +94,7 @@ def test_an_attack_that_stopped_early_is_called_partial_everywhere(lab, leaky):
     for stage in stages(leaky)[:2]:
         lab.compute(stage)
     found = findings(lab, leaky)
-    assert "our partial attack, with 4 shadow models, flagged" in verdict(found)
+    assert "our partial attack, with 4 shadow models, found" in verdict(found)
     [row] = tradeoff_rows([found])
     assert (row["Partial attack"], row["Full attack"]) == (found.leakage.headline.advantage.value, None)
     drawn = {trace.name for trace in leakage_figure([found], None).data if len(trace.x)}

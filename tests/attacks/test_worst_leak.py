@@ -45,6 +45,8 @@ def test_the_sentence_gives_the_two_rates_behind_the_worst_bar():
         worst_sentence(found),
     )
     assert int(said[1]) - int(said[2]) == round(100 * rare.advantage) > 60
+    assert "class" not in worst_sentence(found, ceiling=0.5) and "pass it by luck" in caveat(found, ceiling=0.5)
+    assert "check the trainer" in caveat(found.replace(above_ceiling=True), ceiling=0.01) and not caveat(found)
 
 
 def test_a_leak_that_everyone_shares_names_no_group():

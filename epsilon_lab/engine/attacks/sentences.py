@@ -87,8 +87,7 @@ def worse_than_average(leakage: Leakage) -> list[str]:
     return list(telling.values())
 
 
-def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str:
-    """`without_dp` is what the same attacks found on the same model trained without DP."""
+def leakage_sentence(leakage: Leakage) -> str:
     if leakage.leak_detected:
         sentences = [f"{status(leakage)}: {attack_clause(leakage)}.", *worse_than_average(leakage)]
         if exposed := [column for column, found in leakage.attributes.items() if found.exposed]:
@@ -100,8 +99,6 @@ def leakage_sentence(leakage: Leakage, without_dp: Leakage | None = None) -> str
             f"{status(leakage)}: {attacker(leakage)} did no better than chance can explain.",
             f"A stronger attack might, and {unseen_clause(leakage)}.",
         ]
-    if without_dp and without_dp.headline.advantage.low > 0:
-        sentences.append(f"Without DP these attacks reach {points(without_dp.headline.advantage.value)} points.")
     return " ".join(sentences)
 
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from epsilon_lab.engine.attacks.results import AttackResult, ClassResult, ExposedGroup, HotSpot, Leakage, SureHits
 from epsilon_lab.engine.attacks.sentences import group_name, status, unseen_clause
-from epsilon_lab.engine.phrases import LEAKAGE, capital
+from epsilon_lab.engine.phrases import LEAKAGE, capital, points
 from epsilon_lab.engine.records import Interval
 
 _MOST_SPOTS = 3
+_BY_LUCK = "The ceiling is on the average of many tries, so one result, or the worst of several, can pass it by luck."
 POINTS = f"{LEAKAGE} Picking out 30 of 100 people in the data, against 20 of 100 others, is 10 points."
 
 
@@ -49,15 +50,16 @@ def leaks(leakage: Leakage) -> list[Leak]:
     return [everyone, *shown[-_MOST_SPOTS:]]
 
 
-def worst_sentence(leakage: Leakage) -> str:
+def worst_sentence(leakage: Leakage, ceiling: float = 1.0) -> str:
     if not leakage.leak_detected:
         if leakage.too_few_rows:
             return f"{status(leakage)} whether the model gives away who was in its training data."
         attack = "the attacks so far" if leakage.extent in ("quick", "partial") else "our attacks"
         return f"{status(leakage)}: {attack} did no better than luck at telling who was in the training data."
     unit, found_in = "people" if leakage.people else "records", leaks(leakage)
-    # A group that is hardly above everyone may be the highest by luck.
-    advantage, spot, measured = found_in[-1 if found_in[-1].advantage > leakage.headline.advantage.high else 0]
+    # A group that is hardly above everyone may be the highest by luck, and one above a proven ceiling surely is lucky.
+    stands_out = leakage.headline.advantage.high < found_in[-1].advantage <= ceiling
+    advantage, spot, measured = found_in[-1 if stands_out else 0]
     if isinstance(spot, SureHits):
         found, wrongly, among = spot.tpr, spot.fpr, 1000
     elif measured and measured.recall:
@@ -71,12 +73,23 @@ def worst_sentence(leakage: Leakage) -> str:
     )
 
 
-def caveat(leakage: Leakage) -> str:
-    """What must stand beside `worst_sentence`, if anything."""
-    if leakage.leak_detected:
-        return ""
-    unseen = unseen_clause(leakage)
-    return f"{capital(unseen)}." if leakage.too_few_rows else f"A stronger attack might do better, and {unseen}."
+def caveat(leakage: Leakage, ceiling: float = 1.0) -> str:
+    """What must stand beside `worst_sentence` and the picture, if anything."""
+    if leakage.above_ceiling:
+        return "That is clearly above the proven ceiling, so check the trainer before relying on it."
+    said = [_BY_LUCK] * (leaks(leakage)[-1].advantage > ceiling)
+    if not leakage.leak_detected:
+        unseen = unseen_clause(leakage)
+        said.append(
+            f"{capital(unseen)}." if leakage.too_few_rows else f"A stronger attack might do better, and {unseen}."
+        )
+    return " ".join(said)
+
+
+def without_dp_sentence(without_dp: Leakage | None) -> str:
+    """Of the same attacks on the same model trained without DP. Empty unless they found something."""
+    found = without_dp and without_dp.headline.advantage
+    return f"Without DP the leak is {points(found.value)} points." if found and found.low > 0 else ""
 
 
 def _of(spot: ExposedGroup, leakage: Leakage) -> ClassResult | None:

@@ -5,7 +5,7 @@ import streamlit as st
 from epsilon_lab.engine.attacks.details import GroupBreakdown, chosen_groups, columns_of, with_groups
 from epsilon_lab.engine.attacks.results import ColumnGroups, Leakage
 from epsilon_lab.engine.attacks.tasks import stages
-from epsilon_lab.engine.attacks.worst import caveat, worst_sentence
+from epsilon_lab.engine.attacks.worst import caveat, without_dp_sentence, worst_sentence
 from epsilon_lab.engine.canary.audit import CanaryAudit
 from epsilon_lab.engine.explore.findings import findings
 from epsilon_lab.engine.explore.verdict import setting
@@ -42,7 +42,8 @@ def attacks_view(lab: Lab, experiment: Experiment) -> None:
             answer("Can an attacker tell who was in the training data?", context)
             return
         so_far = "" if finished else "The attacks have not finished."
-        answer(worst_sentence(leakage), f"{so_far} {caveat(leakage)}".strip(), context)
+        sentence = f"{worst_sentence(leakage, found.ceiling)} {without_dp_sentence(without_dp)}".strip()
+        answer(sentence, f"{so_far} {caveat(leakage, found.ceiling)}".strip(), context)
     proven = leakage.proven
     ceilings = [Line.proven(found.ceiling, proven and proven.curve)] if found.budget else []
     with picture:
