@@ -1,6 +1,6 @@
-"""How often a click that leaves a polling page is lost, with the guard in ui/polls.py and without it.
+"""How often a click that leaves a busy page is lost, with the guard in ui/polls.py and without it.
 
-python benchmarks/lost_clicks.py [CLICKS]
+python benchmarks/lost_clicks.py link|button [CLICKS]
 """
 
 import random
@@ -16,31 +16,34 @@ sys.path.append(str(ROOT / "tests"))
 
 from support.server import Server, open_browser, open_page  # noqa: E402
 
-LAUNCH = """from epsilon_lab.ui import polls
+# Twice a second the page believes that a result has arrived, and redraws.
+LAUNCH = """import time
+from epsilon_lab.ui import jobs, polls
 from streamlit.web.cli import main
+jobs._stored = lambda *_: int(2 * time.time())
 if not {guarded}: polls.drop_late_polls = lambda: None
 main()"""
+LEAVE_BY = {"link": ".st-key-navigation a:has-text('Your data')", "button": ".st-key-begin-choose button"}
 SETTLE_MS, LOST_AFTER_MS = 400, 6000
 
 
-def lost(page, clicks):
-    """Leaves Explore by the navigation, at a random moment between two polls."""
-    links, count = page.locator(".st-key-navigation").get_by_role("link"), 0
+def lost(page, way, clicks):
+    arrived, count = page.get_by_text("Upload the table that"), 0
     for _ in range(clicks):
         page.locator(".st-key-progress-data, .st-key-progress-estimate").first.wait_for()
         page.wait_for_timeout(SETTLE_MS * random.random())
-        links.filter(has_text="Models").click()
+        page.locator(LEAVE_BY[way]).click(delay=80)
         try:
-            page.get_by_text("Give a trained model").wait_for(timeout=LOST_AFTER_MS)
+            arrived.wait_for(timeout=LOST_AFTER_MS)
             page.wait_for_timeout(SETTLE_MS)
-            count += not page.get_by_text("Give a trained model").count()
+            count += not arrived.count()
         except GaveUp:
             count += 1
-        links.filter(has_text="Explore").click()
+        page.locator(".st-key-navigation a:has-text('Explore')").click()
     return count
 
 
-def main(clicks=200):
+def main(way, clicks="100"):
     for guarded in (False, True):
         words = [sys.executable, "-c", LAUNCH.format(guarded=guarded), "run", str(ROOT / "app.py")]
         words += ["--server.headless", "true", "--server.port"]
@@ -50,17 +53,18 @@ def main(clicks=200):
             open_browser() as browser,
             open_page(browser, server) as page,
         ):
-            page.goto("/?data=digits")
+            page.goto("/")
             page.locator(".st-key-progress-estimate").wait_for()
             workers = psutil.Process(server.process.pid).children()
             for worker in workers:
                 worker.suspend()  # The page then polls for good.
             try:
-                print(f"{'With' if guarded else 'Without'} the guard: {lost(page, clicks)} of {clicks}", flush=True)
+                count = lost(page, way, int(clicks))
             finally:
                 for worker in workers:
                     worker.kill()
+            print(f"{'With' if guarded else 'Without'} the guard: {count} of {clicks} lost", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])
