@@ -16,7 +16,7 @@ with (
 ):
     page.goto("/")
     page.locator(".st-key-start-attack button").click()
-    page.get_by_text("; Shokri").wait_for()
+    page.get_by_text("our strongest attack").wait_for()
     page.locator(".st-key-plot-time").wait_for()
     page.mouse.move(0, 0)
     page.wait_for_timeout(1000)
