@@ -15,8 +15,9 @@ VIEWS = {"table": "A table", "stored": "Stored data"}
 
 
 def draw(lab: Lab) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
-        steps = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        steps = st.container(width="content")
+        st.space("stretch")
         view = choices.view("bring", "What do you have?", VIEWS)
     deciding = view == "table" and not choices.get("for_audit")
     if deciding:

@@ -114,7 +114,8 @@ def experiment_controls(lab: Lab, *, hide: Collection[str] = (), deciding: bool 
     with choices.resettable():
         with st.sidebar:
             data = data_control(lab)
-            settings = settings_controls(data, hide, best=deciding or isinstance(data.source, ImportTable))
+            best = deciding or isinstance(data.source, ImportTable)
+            settings = settings_controls(data, hide, best=best, offer=lambda family: family.private or not deciding)
         describe = Describe(source=settings.family.source(data.source))
         card = lab.get(describe)
         if card is None:

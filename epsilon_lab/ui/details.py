@@ -6,7 +6,7 @@ from epsilon_lab.engine.attacks.results import Leakage
 from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.explore.verdict import baseline_sentence, compared_with
-from epsilon_lab.engine.phrases import GAIN, ceiling_points, percent_range, points
+from epsilon_lab.engine.phrases import ceiling_points, percent_range, points
 from epsilon_lab.ui.text import TERMS, plain
 
 _PENDING = "…"
@@ -24,7 +24,7 @@ def details_section(found: Findings, *, attacking: bool) -> None:
         with attack:
             _leakage_tile("Full attack", "attack", found.attack, coming=attacking)
         if found.utility and found.budget and found.utility.kept:
-            kept = f"Keeps {percent_range(found.utility.kept)} of the {GAIN}."
+            kept = f"Keeps {percent_range(found.utility.kept)} of its usefulness."
             st.caption(plain(f"{kept} {baseline_sentence(found.utility)}"), help=TERMS["kept"])
 
 

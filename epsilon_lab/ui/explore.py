@@ -29,7 +29,7 @@ def next_steps(experiment: Experiment) -> None:
     data = experiment.data
     if is_catalogued(data.source):
         return
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True):
         if st.button("Choose an ε for this table →", type="tertiary"):
             go_to("Decide")
         if experiment.recipe.train_size < data.units:

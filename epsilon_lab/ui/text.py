@@ -17,15 +17,14 @@ TERMS = {
     "recipe": "How the model is trained. Tuned does best under DP. Classic repeats the original study's training.",
     "design": "Paired shadow models share the model's pool of rows, which makes the stronger attacker. Disjoint ones "
     "use other rows, and need twice the data.",
-    "member": "A member is a record that the model was trained on.",
     "advantage": "An attacker tries to pick out who was in the data. If they pick 30 of every 100 who were and 20 of "
     "every 100 who were not, 10 points leak. 0 is guessing, less is bad luck, and 100 is certainty. Experts call this "
     "the attack's advantage.",
     "ceiling": "The most leakage that any attack, known or not, can reach on average. It follows from the noise "
     "alone. A measurement can pass it by chance.",
-    "kept": "The share that DP leaves of the model's gain over guessing. If guessing scores 50, the model without DP "
-    "90 and this one 80, it keeps 75%. The score is how often it is right; for a rare outcome, how well it ranks cases "
-    "(AUC); and for an amount, how much it explains (R²).",
+    "kept": "Usefulness is how far a model beats guessing. If guessing scores 50, the model without DP 90 and this one "
+    "80, it keeps 75%. The score is how often it is right; for a rare outcome, how well it ranks cases (AUC); and for "
+    "an amount, how much it explains (R²).",
     "estimate": "Splits the model's outputs into a more and a less confident cluster (k-means), and takes the more "
     "confident one for members. It needs no further training.",
     "attack": "Trains shadow models like this one, to learn what a member looks like, then runs Shokri's attack and "

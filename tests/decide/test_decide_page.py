@@ -115,6 +115,8 @@ def test_from_a_workbook_to_a_model_and_a_report_that_a_failed_check_withdraws(
     unfold(page, "How we know")
     page.get_by_role("button", name="Pin this run").click()
     expect(page.get_by_role("table")).to_contain_text(f"ε = {epsilon}")
+    for attack in ("Quick estimate", "Full attack"):
+        expect(page.get_by_role("row", name=attack)).to_contain_text(re.compile(r"\d \(.* to .*\)"))
     page.get_by_role("button", name=f"Use ε = {epsilon} on the other pages").click()
     expect(page.get_by_text("is in use")).to_be_visible()
     page.reload()
@@ -156,7 +158,7 @@ def test_an_observed_limit_counts_only_once_it_is_accepted_and_a_remedy_takes_on
 
 
 def test_a_bad_limit_in_the_address_can_be_corrected(page):
-    page.goto("/decide?data=digits&max_leakage=nan")
+    page.goto("/decide?data=digits&model=forest&max_leakage=nan")
     expect(page.get_by_text("it should be a number from 0 to 100")).to_be_visible()
     page.get_by_role("textbox", name="Most leakage").fill("7,5")
     page.keyboard.press("Enter")

@@ -80,4 +80,4 @@ def test_an_example_starts_with_one_click_whatever_was_set_before(page):
     assert len({link.bounding_box()["y"] for link in links.all()}) == 1
     page.locator(".st-key-example-choose button").click()
     expect(page.locator(".answer")).to_contain_text("Searching for the smallest ε")
-    expect(page).to_have_url(re.compile(r"/decide\?data=patients-sim$"))
+    expect(page).to_have_url(re.compile(r"/decide\?data=patients-sim&max_leakage=10&min_accuracy=90$"))

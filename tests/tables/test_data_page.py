@@ -46,6 +46,7 @@ def test_from_an_upload_to_the_trade_off_plot_and_off_the_disk_again(page, serve
     expect(page.locator(".aside")).to_contain_text("bank.csv, 2 classes. Table model, trained on 200 of 400 rows")
     unfold(page, "The figures in detail")
     expect(page.get_by_text(re.compile(r"AUC \d+%.*\d% by guessing", re.DOTALL)).first).to_be_visible()
+    expect(page.locator(".st-key-plot-utility .legend").last).to_contain_text("Cases caught")
     for plot in ("utility", "leakage"):
         expect(page.locator(f".st-key-plot-{plot} .point").first).to_be_attached()
 

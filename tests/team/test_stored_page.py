@@ -36,9 +36,14 @@ def test_an_earlier_result_is_read_and_a_file_deleted_while_another_tab_searches
     import_results(lab, gzip.compress(json.dumps({"format": FORMAT, "version": 1, "entries": [study]}).encode()))
 
     page.goto("/data?bring=stored")
-    expect(page.locator(".answer")).to_be_visible()  # It is drawn last, and moving the list would close it.
-    page.locator(".st-key-earlier").get_by_role("combobox").click()
-    page.get_by_role("option", name=SECRET).click()
+    earlier, option = page.locator(".st-key-earlier").get_by_role("combobox"), page.get_by_role("option", name=SECRET)
+    expect(page.locator(".answer")).to_be_visible()
+    # Scrolling closes the list, and the browser reports a scroll only with its next frame.
+    earlier.evaluate(
+        "box => new Promise(done => { box.scrollIntoView(); requestAnimationFrame(() => requestAnimationFrame(done)) })"
+    )
+    earlier.click()
+    option.click()
     expect(page.get_by_text("Do not base a decision on it")).to_be_visible()
     expect(page.get_by_text(f"{SECRET} {MARKUP}")).to_be_visible()
     with page.expect_download() as download:

@@ -4,13 +4,13 @@ import math
 
 from epsilon_lab.engine.decision.results import Limits, MoreRows, Recommendation, Trial
 from epsilon_lab.engine.explore.verdict import baseline_sentence, compared_with, utility_clause
-from epsilon_lab.engine.phrases import GAIN, ceiling_points, counted
+from epsilon_lab.engine.phrases import ceiling_points, counted
 from epsilon_lab.engine.training.experiment import Experiment
 
 FIGURE_TITLES = {"kept": "Usefulness kept", "auc": "AUC", "accuracy": "Accuracy", "r2": "R²"}
-_WHOLE = {"kept": f"of the {GAIN} that it has without DP", "auc": "in AUC", "accuracy": "in accuracy", "r2": "in R²"}
+_WHOLE = {"kept": "of its usefulness", "auc": "in AUC", "accuracy": "in accuracy", "r2": "in R²"}
 _MUST = {
-    "kept": "keep {} of the gain over guessing that it has without DP",
+    "kept": "keep {} of the usefulness that it has without DP (how far it beats guessing)",
     "auc": "rank two cases in the right order {} of the time",
     "accuracy": "be right {} of the time",
     "r2": "explain {} of the differences between records (R²)",

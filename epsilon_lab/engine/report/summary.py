@@ -8,7 +8,6 @@ from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.explore.verdict import telling_figure
 from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import (
-    GAIN,
     capital,
     ceiling_points,
     counted,
@@ -108,7 +107,7 @@ def _cost(utility: Utility, groups: GroupCosts) -> str:
         sentences.append(f"The loss is clearest {where}: {own} against {without_dp}.")
     if utility.kept:
         judged = "Judged by how it ranks all cases, it" if utility.caught else _JUDGED.get(utility.measure, "It")
-        sentences.append(f"{judged} keeps {min(utility.kept.value, 1):.0%} of its {GAIN}.")
+        sentences.append(f"{judged} keeps {min(utility.kept.value, 1):.0%} of its usefulness.")
     return " ".join(sentences)
 
 

@@ -9,7 +9,7 @@ from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.decide.decided import GIVEN_EPSILONS, chosen_brief, decided
 from epsilon_lab.ui.decide.finished import finished_section
-from epsilon_lab.ui.decide.limits import limit_controls
+from epsilon_lab.ui.decide.limits import as_choices, limit_controls
 from epsilon_lab.ui.decide.pins import pins_section
 from epsilon_lab.ui.decide.result import grounds_section, search_section
 from epsilon_lab.ui.decide.steps import decision_strip, next_button
@@ -27,10 +27,9 @@ def choosing_step(lab: Lab, experiment: Experiment) -> None:
         brief = chosen_brief(experiment)
         search = brief.search
         assert search
-        if choices.get("find"):
-            choices.choose(find=None)
-            lab.submit([search], "Searching")
-        follow(lab, [search], "Searching", key="search", button="Find my ε", start="on click")
+        if asked := choices.get("find"):
+            choices.choose(find=None, **as_choices(search.limits, brief.groups))  # Or an earlier decision would reopen.
+        follow(lab, [search], "Searching", key="search", button="Find my ε", start="at once" if asked else "on click")
         if decision := decided(lab, brief):
             next_button("report", primary=bool(decision.model))
     found, title = decision and decision.found, experiment.data.about.title

@@ -57,29 +57,18 @@ def limit_controls(data: DataCard) -> None:
     with st.expander("Retraining, groups and other measures"):
         _MODELS.draw()
         groups = group_choice("groups", "Groups to check one by one", data.groupings)
-        offered, title = limits_on(data), "Usefulness is measured as"
-        st.selectbox(
-            title,
-            offered,
-            format_func=words.FIGURE_TITLES.__getitem__,
-            **choices.bound("min_of", _measure(data), offered),
-        )
+        offered = limits_on(data)
+        shown = choices.bound("min_of", _measure(data), offered)
+        st.selectbox("The second limit is on", offered, format_func=words.FIGURE_TITLES.__getitem__, **shown)
     limits = chosen_limits(data)
     with suggestions:
         _starting_points(limits, groups)
-    meaning.caption(f"{_leakage_meaning(limits)}\n\n**Usefulness.** {_usefulness_meaning(limits)}")
+    meaning.caption(f"{_leakage_meaning(limits)}\n\n**Usefulness.** The model must {words.must(limits)}.")
 
 
 def _measure(data: DataCard) -> LimitOn:
     """One that was chosen for other data may not suit this."""
     return next((each for each in limits_on(data) if each == choices.get("min_of")), "kept")
-
-
-def _usefulness_meaning(limits: Limits) -> str:
-    if limits.on != "kept":
-        return f"The model must {words.must(limits)}."
-    least = words.accuracy_limit(limits)
-    return f"Without noise, the model beats guessing by some margin. With noise, it must keep at least {least} of it."
 
 
 def _leakage_meaning(limits: Limits) -> str:

@@ -106,7 +106,7 @@ def _cells(run: Findings) -> dict[str, str]:
     no_ceiling = "…" if run.epsilon else "No limit"
     return {
         **{GAUGES[name].title: _figure(utility, name) for name in run.experiment.data.terms.gauges},
-        "Gain over guessing kept": percent_range(utility.kept) if utility else "…",
+        "Usefulness kept": percent_range(utility.kept) if utility else "…",
         "Ceiling, points": ceiling_points(run.budget.advantage_ceiling) if run.budget else no_ceiling,
         # A row each, since a quick estimate of one run cannot be held against a full attack on another.
         **{f"{EXTENT_TITLES[extent]}, points": _leakage(run, extent) for extent in ("quick", "full")},
