@@ -23,11 +23,11 @@ from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.engine.training.family import Family
 from epsilon_lab.engine.training.settings import Design, RecipeName, Settings
 from epsilon_lab.engine.training.trees import Trees
-from epsilon_lab.ui import choices, typed
+from epsilon_lab.ui import choices, tips, typed
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, is_running
-from epsilon_lab.ui.text import TERMS, answer
+from epsilon_lab.ui.text import answer
 
 OWN = "own:"  # In the address, it begins the name of a user's table.
 _TYPED = {
@@ -35,7 +35,7 @@ _TYPED = {
     "hidden": ("Hidden units", "The width of the network. For several layers, separate their widths by commas."),
     "epochs": ("Epochs", "How many times training passes over the data."),
     "batch_size": ("Batch size", "How many rows one training step uses, on average."),
-    "delta": ("Delta", TERMS["delta"]),
+    "delta": ("Delta", tips.DELTA),
     "l2": ("L2", "A penalty on large weights, which makes a model memorise less."),
     "dropout": ("Dropout", "The share of the last layer's inputs that each training step hides."),
     "microbatches": ("Microbatches", "Clip this many groups of rows instead of each row. It doubles the noise."),
@@ -193,7 +193,7 @@ def _epsilon_slider(text: str) -> None:
         "Epsilon (ε)",
         [*map(as_text, sorted({*EPSILON_STOPS, epsilon or 1.0})), "none"],
         format_func=lambda stop: NO_DP if stop == "none" else stop,
-        help=TERMS["epsilon"],
+        help=tips.EPSILON,
         **bound("epsilon", "none" if epsilon is None else as_text(epsilon)),
     )
 
@@ -203,11 +203,11 @@ def _advanced_controls(hide: Collection[str]) -> None:
         exact = bound("epsilon", choices.get("epsilon") or "1", widget="exact-epsilon")
         st.text_input("Exact epsilon", help="Any value from 0.01 to 1000, or “No DP”.", **exact)
     if "clip" not in hide:
-        st.text_input("Clip norm", help=TERMS["clip"], **bound("clip", choices.get("clip") or "1"))
+        st.text_input("Clip norm", help=tips.CLIP, **bound("clip", choices.get("clip") or "1"))
     if "recipe" not in hide:
-        choices.either("recipe", "Recipe", get_args(RecipeName), Settings().recipe, TERMS["recipe"])
+        choices.either("recipe", "Recipe", get_args(RecipeName), Settings().recipe, tips.RECIPE)
     if "design" not in hide:
-        choices.either("design", "Shadow design", get_args(Design), Settings().design, TERMS["design"])
+        choices.either("design", "Shadow design", get_args(Design), Settings().design, tips.DESIGN)
     for name, (title, help) in _TYPED.items():
         if name not in hide:
             st.text_input(title, placeholder="Automatic", help=help, **bound(name, choices.get(name) or ""))

@@ -7,7 +7,8 @@ from epsilon_lab.engine.attacks.sentences import EXTENT_TITLES, status
 from epsilon_lab.engine.explore.findings import Findings
 from epsilon_lab.engine.explore.verdict import baseline_sentence, compared_with
 from epsilon_lab.engine.phrases import ceiling_points, percent_range, points
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui import tips
+from epsilon_lab.ui.text import plain
 
 _PENDING = "…"
 
@@ -20,12 +21,12 @@ def details_section(found: Findings, *, attacking: bool) -> None:
         with ceiling:
             _ceiling_tile(found)
         with estimate:
-            _leakage_tile("Quick estimate of leakage", "estimate", found.estimate, coming=True)
+            _leakage_tile("Quick estimate of leakage", tips.ESTIMATE, found.estimate, coming=True)
         with attack:
-            _leakage_tile("Full attack", "attack", found.attack, coming=attacking)
+            _leakage_tile("Full attack", tips.ATTACK, found.attack, coming=attacking)
         if found.utility and found.budget and found.utility.kept:
             kept = f"Keeps {percent_range(found.utility.kept)} of its usefulness."
-            st.caption(plain(f"{kept} {baseline_sentence(found.utility)}"), help=TERMS["kept"])
+            st.caption(plain(f"{kept} {baseline_sentence(found.utility)}"), help=tips.KEPT)
 
 
 def _tile(title: str, help: str, value: str, *details: str) -> None:
@@ -54,15 +55,15 @@ def _worth_tile(found: Findings) -> None:
 def _ceiling_tile(found: Findings) -> None:
     title, budget = "Ceiling on any attack", found.budget
     if budget is None:
-        _tile(title, TERMS["ceiling"], _PENDING if found.epsilon else "No limit")
+        _tile(title, tips.CEILING, _PENDING if found.epsilon else "No limit")
         return
     guarantee = f"ε = {found.epsilon:g} per {found.experiment.data.unit}", f"Delta 1 in {1 / budget.delta:,.0f}"
-    _tile(title, TERMS["ceiling"], f"{ceiling_points(budget.advantage_ceiling)} points", *guarantee)
+    _tile(title, tips.CEILING, f"{ceiling_points(budget.advantage_ceiling)} points", *guarantee)
 
 
-def _leakage_tile(title: str, term: str, leakage: Leakage | None, *, coming: bool) -> None:
+def _leakage_tile(title: str, help: str, leakage: Leakage | None, *, coming: bool) -> None:
     if leakage is None:
-        _tile(title, TERMS[term], _PENDING if coming else "Not run")
+        _tile(title, help, _PENDING if coming else "Not run")
         return
     advantage = leakage.headline.advantage
     verdict = status(leakage)
@@ -71,4 +72,4 @@ def _leakage_tile(title: str, term: str, leakage: Leakage | None, *, coming: boo
     if leakage.extent == "partial":
         title, verdict = EXTENT_TITLES["partial"], f"{verdict} with {leakage.shadows} shadows"
     span = f"Between {points(advantage.low)} and {points(advantage.high)}"
-    _tile(title, TERMS[term], f"{points(advantage.value)} points", span, verdict)
+    _tile(title, help, f"{points(advantage.value)} points", span, verdict)

@@ -11,17 +11,14 @@ from epsilon_lab.engine.jobs.lab import Lab, Tasks
 from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.timing.steps import steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import choices, figures, tradeoff
+from epsilon_lab.ui import choices, figures, tips, tradeoff
 from epsilon_lab.ui.jobs import follow, is_running
 from epsilon_lab.ui.page import go_to
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows, per_class_sentence
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import plain
 from epsilon_lab.ui.timing import add_multipliers, multiplier_figure, timed, timing_rows
 
-_LEAKAGE_PLOT = "\n\n".join(
-    f"**{title}.** {TERMS[term]}"
-    for title, term in {"Leakage": "advantage", "Proven ceiling": "ceiling", "Chance": "chance"}.items()
-)
+_LEAKAGE_PLOT = f"**Leakage.** {tips.ADVANTAGE}\n\n**Proven ceiling.** {tips.CEILING}\n\n**Chance.** {tips.CHANCE}"
 
 
 def next_steps(experiment: Experiment) -> None:
@@ -68,7 +65,7 @@ def tried(lab: Lab, experiment: Experiment) -> list[Experiment]:
 
 
 def per_class_section(found: Findings) -> None:
-    terms, help = found.experiment.data.terms, f"{TERMS['advantage']} Chance: {TERMS['chance']}"
+    terms, help = found.experiment.data.terms, f"{tips.ADVANTAGE} Chance: {tips.CHANCE}"
     st.subheader(f"Which {terms.groups} are exposed", help=help, anchor=False)
     if found.leakage is None:
         st.caption("This appears when the model is trained.")
@@ -81,7 +78,7 @@ def per_class_section(found: Findings) -> None:
 
 
 def time_section(lab: Lab, chosen: Findings) -> None:
-    st.subheader("What DP costs in time", help=TERMS["multiplier"], anchor=False)
+    st.subheader("What DP costs in time", help=tips.MULTIPLIER, anchor=False)
     steps = steps_around(chosen.experiment)
     if not steps:
         st.caption("This model cannot be trained with DP. Choose another to see what DP costs in time.")

@@ -35,7 +35,7 @@ _LONGEST_NAME = 16
 _NO_DP_POSITION = 4.1
 _ENDS = {"value": "", "low": ", low", "high": ", high"}
 
-Rows = Sequence[Mapping[str, object]]
+CsvRows = Sequence[Mapping[str, object]]
 
 
 def label(text: str) -> str:
@@ -130,7 +130,7 @@ def interval_cells(name: str, value: Interval | None) -> dict[str, float | None]
     return {f"{name}{suffix}": value and getattr(value, end) for end, suffix in _ENDS.items()}
 
 
-def show(plot: go.Figure, rows: Rows, *, key: str) -> None:
+def show(plot: go.Figure, rows: CsvRows, *, key: str) -> None:
     """Draw a plot, and offer the figures behind it as `key`.csv."""
     draw(plot, key=key)
     download(rows, key=key)
@@ -140,7 +140,7 @@ def draw(plot: go.Figure, *, key: str) -> None:
     st.plotly_chart(plot, key=f"plot-{key}", config={"displayModeBar": False})
 
 
-def download(rows: Rows, *, key: str) -> None:
+def download(rows: CsvRows, *, key: str) -> None:
     st.download_button(
         "Download data",
         lambda: to_csv(rows),

@@ -9,17 +9,12 @@ from epsilon_lab.engine.aggregation.release import digest
 from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.ui.pooling.plots import short_names
 from support.layout import assert_no_label_is_cut_beside_the_sidebar
-from support.server import download, unfold
+from support.server import choose, download, unfold
 
 
 def upload(page, label, name, content):
     field = page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input[type=file]")
     field.set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
-
-
-def choose(page, question, option):
-    page.get_by_role("combobox", name=question).click()
-    page.get_by_role("option", name=option).click()
 
 
 def test_the_page_answers_by_itself_and_follows_its_controls(page):

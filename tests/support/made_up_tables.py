@@ -6,6 +6,7 @@ from epsilon_lab.engine.data.dataset import About, Dataset
 from epsilon_lab.engine.data.description import Description
 from epsilon_lab.engine.jobs.task import Task
 from epsilon_lab.engine.measures.bands import Bands
+from epsilon_lab.engine.tables.rows import encode_rows, input_columns
 
 FEW_ROWS = 200
 
@@ -67,3 +68,7 @@ class EveryKindOfColumn(Task[Dataset]):
             category_width=8,
             description=described("x"),
         )
+
+
+def encoded(description, table):
+    return encode_rows(description, input_columns(description, table), np.arange(len(table)))

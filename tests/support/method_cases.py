@@ -12,6 +12,7 @@ from epsilon_lab.engine.data.splits import split
 from epsilon_lab.engine.decision.results import Limits
 from epsilon_lab.engine.jobs.task import InMemory, Task
 from epsilon_lab.engine.kinds import KINDS
+from epsilon_lab.engine.measures.bands import Bands
 from epsilon_lab.engine.privacy.plan import Budget, Schedule
 from epsilon_lab.engine.records import as_in_key
 from epsilon_lab.engine.studies.experiments import Case, ExperimentStudy
@@ -67,6 +68,13 @@ class FixedRows(Task[Dataset]):
         )
 
 
+class FixedAmounts(Task[Dataset]):
+    def run(self, results):
+        data = FixedRows(people=600).run(results)
+        amounts = data.numbers[:, 0] * (2 + data.labels) - 100
+        return data.replace(classes=(), labels=amounts, bands=Bands.of(amounts))
+
+
 class Bench(InMemory):
     """Seeds the noise, and stands in for the slow tasks that a case needs. That keeps their rounding out of it too."""
 
@@ -107,11 +115,14 @@ class Bench(InMemory):
         )
         random = np.random.default_rng([recipe.seed, recipe.replicate, recipe.epochs, (task.shadow or -1) + 1])
         skill = recipe.privacy.epsilon / (recipe.privacy.epsilon + 0.5) if recipe.privacy else 1
-        logits = random.standard_normal((len(rows), len(data.classes)))
-        logits[np.arange(len(rows)), data.labels[rows]] += skill * 3 + skill**4 * member
-        people = None if data.people is None else data.people[rows]
-        labels, logits = data.labels[rows], logits.astype(np.float32)
-        return Outputs(rows=rows, labels=labels, member=member, logits=logits, people=people, seconds=1)
+        labels, sureness = data.labels[rows], skill * 3 + skill**4 * member
+        answers = random.standard_normal((len(rows), len(data.classes) or 1))
+        if data.bands:
+            answers = labels[:, None] + answers * data.bands.spread / sureness[:, None]
+        else:
+            answers[np.arange(len(rows)), labels] += sureness
+        known = {"rows": rows, "member": member, "people": None if data.people is None else data.people[rows]}
+        return Outputs.of(answers.astype(np.float32), labels, data.bands, **known, seconds=1)
 
     def _ShokriScores(self, task):
         models = (KINDS["TrainModel"](experiment=task.experiment, shadow=shadow) for shadow in (None, task.shadows))
@@ -175,6 +186,14 @@ def cases(bench, folder):
     for name, most in {"loose": 0.5, "tight": 0.02}.items():
         limits = Limits(max_advantage=most, min_utility=0.5)
         yield name, task("Recommend", experiment=by_row, limits=limits, shadows=4)
+
+    costs = Experiment(data=bench.run(Describe(source=FixedAmounts())), settings=small)
+    for model in ("tabular", "linear", "forest", "xgboost"):
+        trained = costs.replace(settings=Settings(model=model, train_size=100))
+        yield f"amounts, {model} {trained.family.method_version}", task("TrainModel", experiment=trained)
+    for kind in ("MeasureUtility", "QuickAttack", "AccuracyByGroup", "CanaryAudit"):
+        yield "amounts", task(kind, experiment=costs)
+    yield "amounts", task("TuneTrees", experiment=costs)
 
     queried = by_row.vary(epsilon=100, epochs=20)
     yield "", task("QueryTarget", experiment=queried, least_confidence=0.5)

@@ -106,3 +106,8 @@ def unfold(page, title):
     expander = page.locator("details", has=page.locator("summary", has_text=title))
     expander.locator("summary").click()
     wait_until(lambda: expander.evaluate("each => each.open && !each.style.height && !each.getAnimations().length"))
+
+
+def choose(page, question, option):
+    page.get_by_role("combobox", name=question).click()
+    page.get_by_role("option", name=option, exact=True).click()

@@ -5,18 +5,13 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from epsilon_lab.engine.jobs.lab import Lab
-from support.server import navigate, unfold
+from support.server import choose, navigate, unfold
 
 MARKUP = ["<b>x</b>", "![](x)", "=1+1"]
 
 
 def upload(page, name, text):
     page.set_input_files("input[type=file]", {"name": name, "mimeType": "text/csv", "buffer": text.encode()})
-
-
-def choose(page, question, option):
-    page.get_by_test_id("stSelectbox").filter(has_text=question).get_by_role("combobox").click()
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def bank_calls(rows=400):

@@ -13,13 +13,13 @@ from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.report.brief import Brief
 from epsilon_lab.engine.report.command import rerun_command
 from epsilon_lab.engine.tables.json_files import parse_json
-from epsilon_lab.engine.tables.rows import encode_rows
 from epsilon_lab.engine.tables.stored import delete_data, saved_datasets, stored_data
 from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
 from epsilon_lab.engine.tables.user_tables import ImportTable, save_dataset
 from epsilon_lab.engine.training.experiment import Experiment
 from epsilon_lab.ui.controls import own_data_choice
+from support.made_up_tables import encoded
 
 
 @pytest.fixture
@@ -50,12 +50,12 @@ def test_new_rows_are_encoded_as_in_training_without_a_label(european, customers
     )
     new = customers.loc[[row], ["joined", "income", "active", "city", "age"]]
     for file in (new.to_csv(sep="\t", decimal=",", date_format="%d/%m/%Y", index=False).encode(), new.to_parquet()):
-        found = encode_rows(data.description, read_table(file))
+        found = encoded(data.description, read_table(file))
         for part in ("features", "numbers", "categories"):
             np.testing.assert_array_equal(getattr(found, part), getattr(data, part)[[row]])
         assert (found.classes, found.category_width) == (data.classes, data.category_width)
     with pytest.raises(InputError, match=r"does not fit the description.*no column “age”"):
-        encode_rows(data.description, read_table(new.drop(columns="age").to_parquet()))
+        encoded(data.description, read_table(new.drop(columns="age").to_parquet()))
 
 
 def test_values_of_the_label_are_merged(customers, imported):

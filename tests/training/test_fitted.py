@@ -10,7 +10,6 @@ from epsilon_lab.engine.data.dataset import Describe
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import InMemory
-from epsilon_lab.engine.tables.rows import encode_rows
 from epsilon_lab.engine.tables.stored import delete_data, stored_data
 from epsilon_lab.engine.tables.table import read_table
 from epsilon_lab.engine.tables.uploads import store_upload
@@ -20,7 +19,7 @@ from epsilon_lab.engine.training.experiment import Experiment, TrainModel
 from epsilon_lab.engine.training.settings import Settings
 from epsilon_lab.engine.training.trainer import Trainer
 from epsilon_lab.engine.transfer import export_results
-from support.made_up_tables import EveryKindOfColumn
+from support.made_up_tables import EveryKindOfColumn, encoded
 from support.training import stream
 
 CITIES = ("Oslo", "Lima", "Pune")
@@ -124,7 +123,7 @@ def test_a_model_scores_another_file_by_its_own_description(tmp_path):
     task, attacked = trained_on_a_file(Lab(tmp_path))
     model = Lab(tmp_path)[task].fitted
     later = "city;note;x\n" + "".join(f"{CITIES[row % 3]};new;{row * 0.37:.2f}\n" for row in (71, 3, 8))
-    scores = model.predict(encode_rows(model.description, read_table(later.encode())))
+    scores = model.predict(encoded(model.description, read_table(later.encode())))
     assert np.array_equal(scores, attacked.logits[[71, 3, 8]]) and len(np.unique(scores, axis=0)) > 1
 
 

@@ -48,7 +48,7 @@ def questions_for(model: FittedModel | None, data: Dataset, rows: Codes) -> Ques
 
 
 def _places(description: Description) -> dict[str, list[int]]:
-    """As `encode_columns` lays them out. A date is a number, and also a month and a weekday."""
+    """As `encode_rows` lays them out. A date is a number, and also a month and a weekday."""
     from epsilon_lab.engine.tables.rows import hashed_parts, ordered_inputs
 
     inputs = ordered_inputs(description)

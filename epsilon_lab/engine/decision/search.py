@@ -57,7 +57,7 @@ class Recommend(GroupingTask[Recommendation]):
             raise InputError("This model cannot be trained with DP: choose the neural network or the linear model.")
         data, groups = experiment.data, chosen_groups(experiment.data, groups)
         if limits.on not in limits_on(data):
-            raise InputError(f"A limit on {_NEEDS[limits.on]}. Set it on the gain kept.")
+            raise InputError(f"A limit on {_NEEDS[limits.on]}. Set it on the usefulness kept.")
         return cls.from_user(
             experiment=at_full_size(experiment).vary(epsilon=1.0), limits=limits, shadows=shadows, groups=groups
         )

@@ -124,7 +124,7 @@ def _guarantee(run: Experiment, budget: Budget, models: int) -> Guarantee:
         meaning=words.meaning(privacy.epsilon, budget.delta, run.data),
         replacing=compose([budget], replacing=True),
         together=compose([budget] * models),
-        **(_EXACT if run.calibration and run.calibration.statistics_share else {}),
+        **(_EXACT if run.calibration and run.calibration.exact else {}),
     )
 
 

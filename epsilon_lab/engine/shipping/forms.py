@@ -37,12 +37,12 @@ class Columns(Record):
     def read(self, model: FittedModel, content: bytes, options: ReadOptions) -> NewRows:
         from epsilon_lab.engine.shipping.reading import as_saved, emptiness_notes, read_new_table
         from epsilon_lab.engine.shipping.unseen import count_unseen
-        from epsilon_lab.engine.tables.rows import encode_columns
+        from epsilon_lab.engine.tables.rows import encode_rows
 
         assert model.description
         table = read_new_table(content, model.description, options)
         inputs = as_saved(model.description, table)
-        data = encode_columns(model.description, inputs, np.arange(len(table)))
+        data = encode_rows(model.description, inputs, np.arange(len(table)))
         notes = (*table.notes, *data.about.notes, *emptiness_notes(inputs, table))
         return NewRows(data, table.row_numbers, notes, count_unseen(model, data))
 

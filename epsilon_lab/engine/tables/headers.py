@@ -19,10 +19,10 @@ _SAMPLE = 100
 _MOST_SUBHEADERS, _FEWEST_ROWS, _COLUMNS_COMPARED = 2, 20, 50
 _FIGURE = re.compile(r"\W*\d")  # A number, a date or the like.
 
-Rows = list[list[str]]
+Lines = list[list[str]]
 
 
-def settle(layout: Layout, rows: Rows, width: int) -> Layout:
+def settle(layout: Layout, rows: Lines, width: int) -> Layout:
     """With the choices about the header that were left open. `rows` are the first that are not blank."""
     row_names = _has_row_names(rows, width) if layout.row_names is None else layout.row_names
     rows = [[cell.strip()[:100] for cell in (row + [""] * width)[:width]] for row in rows[:_SAMPLE]]
@@ -33,13 +33,13 @@ def settle(layout: Layout, rows: Rows, width: int) -> Layout:
     return layout.replace(header=header, subheaders=subheaders, row_names=header and row_names)
 
 
-def _has_row_names(rows: Rows, width: int) -> bool:
+def _has_row_names(rows: Lines, width: int) -> bool:
     """The header is one cell short, though not for a separator that closes each row, and first cells all differ."""
     header, *body = rows
     return len(header) == width - 1 and any(row[-1].strip() for row in body) and len({r[0] for r in body}) == len(body)
 
 
-def _has_header(rows: Rows) -> bool:
+def _has_header(rows: Lines) -> bool:
     # DuckDB's sniffer reads only from a path.
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         sample = Path(folder, "sample.csv")
@@ -51,7 +51,7 @@ def _has_header(rows: Rows) -> bool:
             raise InputError("The first rows do not show whether the table has a header. Say if it has.") from error
 
 
-def _count_subheaders(rows: Rows) -> int:
+def _count_subheaders(rows: Lines) -> int:
     """Leading rows with words that fit no column: neither one of numbers, nor one of a few values that repeat."""
     candidates, body = rows[:_MOST_SUBHEADERS], rows[_MOST_SUBHEADERS:]
     if len(body) < _FEWEST_ROWS:

@@ -17,7 +17,7 @@ from epsilon_lab.engine.tables.answers import Answers
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.describing import describe
 from epsilon_lab.engine.tables.people import rows_with_values
-from epsilon_lab.engine.tables.rows import class_codes, encode_columns, input_columns, people_per_class
+from epsilon_lab.engine.tables.rows import class_codes, encode_rows, input_columns, people_per_class
 from epsilon_lab.engine.tables.table import Table, type_notes
 
 _MOST_GROUPS, _MOST_GROUPINGS = 20, 30
@@ -39,7 +39,7 @@ def import_table(table: Table, title: str, answers: Answers) -> Imported:
     people = None if who is None else np.unique(who.groups.codes[rows], return_inverse=True)[1].astype(np.int32)
     _check_enough(labels, len(rows) if people is None else len(np.unique(people)), description)
     used, bands = input_columns(description, table), Bands.of(labels, people) if description.amount else None
-    data = encode_columns(description, used, rows).replace(labels=labels, people=people, bands=bands)
+    data = encode_rows(description, used, rows).replace(labels=labels, people=people, bands=bands)
     if duplicates := checks.count_duplicates([*used, target], rows):
         notes.append(
             f"{counted(duplicates, 'row repeats', 'rows repeat')} another in every column used. Copies are kept; "

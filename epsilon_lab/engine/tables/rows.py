@@ -33,15 +33,8 @@ class HashedPart(NamedTuple):
     values: range = range(0)  # Of a date.
 
 
-def encode_rows(description: Description, table: Table, rows: NDArray[np.intp] | None = None) -> Dataset:
-    """These rows, by default all, as a model's input. Only the input columns are read: every label is -1."""
-    return encode_columns(
-        description, input_columns(description, table), np.arange(len(table)) if rows is None else rows
-    )
-
-
-def encode_columns(description: Description, used: list[Column], rows: NDArray[np.intp]) -> Dataset:
-    """For a caller that has the `input_columns` already."""
+def encode_rows(description: Description, used: list[Column], rows: NDArray[np.intp]) -> Dataset:
+    """These rows of the `input_columns`, as a model's input. Every label is -1."""
     booleans = [column for column in used if column.type == "boolean"]
     numeric = [column for column in used if column.type in ("number", "date")]
     numbers = _stacked(numeric, rows, np.float64)

@@ -10,7 +10,7 @@ from epsilon_lab.engine.attacks.sentences import BOUNDS_HOLD, ONLY_THE_GAP, attr
 from epsilon_lab.engine.privacy.trade_off import ProvenBounds
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.controls import sensitive_control
-from epsilon_lab.ui.figures import WITH_RANGE, Rows, interval_cells
+from epsilon_lab.ui.figures import WITH_RANGE, CsvRows, interval_cells
 from epsilon_lab.ui.text import plain
 
 ATTRIBUTES = "Does it give sensitive values away?"
@@ -57,7 +57,7 @@ def attributes_figure(found: Mapping[str, InferredAttribute]) -> go.Figure:
     return plot.update_xaxes(range=[0, 101], showgrid=True)
 
 
-def attributes_rows(found: Mapping[str, InferredAttribute]) -> Rows:
+def attributes_rows(found: Mapping[str, InferredAttribute]) -> CsvRows:
     titles = {field: name for field, (name, *_) in _SERIES.items()} | {"gap": "Gap"}
     return [
         {

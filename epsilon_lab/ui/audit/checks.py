@@ -12,9 +12,9 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.measures.terms import Terms
 from epsilon_lab.engine.phrases import capital
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import figures
+from epsilon_lab.ui import figures, tips
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import plain
 
 _CANARIES = (
     "Canaries are made-up records, built to be as easy to spot as any record can be. A model is trained on them alone, "
@@ -49,7 +49,7 @@ def canary_section(lab: Lab, experiment: Experiment) -> None:
         return
     (st.error if found.exceeds_claim else st.markdown)(plain(found.verdict))
     claimed, shown, trace, fault = st.columns(4)
-    claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=TERMS["epsilon"])
+    claimed.metric("Claimed ε", f"at most {found.claimed_epsilon:g}", help=tips.EPSILON)
     shown.metric("Empirical ε", f"at least {found.empirical_epsilon:.2f}", help=_EMPIRICAL)
     trace.metric("Canaries stand out", f"{found.trace.times} × predicted", help=_TRACE)
     fault.metric("Smallest fault it would catch", f"{found.trace.fault_percent} less noise", help=_FAULT)

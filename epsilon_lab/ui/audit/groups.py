@@ -13,11 +13,11 @@ from epsilon_lab.engine.jobs.queue import Priority
 from epsilon_lab.engine.measures.gauges import GAUGES, Gauge
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import choices, figures
-from epsilon_lab.ui.figures import MOST_NAMED, Rows, interval_cells
+from epsilon_lab.ui import choices, figures, tips
+from epsilon_lab.ui.figures import MOST_NAMED, CsvRows, interval_cells
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import plain
 
 _BY_CLASS = "(class)"
 
@@ -53,7 +53,7 @@ def groups_section(lab: Lab, experiment: Experiment, leakage: Leakage) -> None:
     with right:
         st.caption(plain(exposure_sentence([group.leakage for group in groups], breakdown.max_chance)))
         figures.draw(exposure, key="group-leakage")
-    st.caption(f"DP often costs small groups the most. {gauge.title}: {gauge.meaning} Chance: {TERMS['chance']}")
+    st.caption(f"DP often costs small groups the most. {gauge.title}: {gauge.meaning} Chance: {tips.CHANCE}")
     figures.download(group_rows(groups, kind, gauge.title), key="groups")
 
 
@@ -77,7 +77,7 @@ def cost_figure(groups: Sequence[GroupResult], gauge: Gauge, with_dp: bool) -> g
     return plot
 
 
-def group_rows(groups: Sequence[GroupResult], kind: str, measure: str) -> Rows:
+def group_rows(groups: Sequence[GroupResult], kind: str, measure: str) -> CsvRows:
     return [
         {
             **leakage,

@@ -9,10 +9,10 @@ from epsilon_lab.engine.attacks.results import AttackResult, Leakage
 from epsilon_lab.engine.attacks.sentences import READ_ERRORS, attack_title, exposure_sentence
 from epsilon_lab.engine.phrases import NOT_MEASURABLE, points, points_range
 from epsilon_lab.engine.records import Interval
-from epsilon_lab.ui import figures
+from epsilon_lab.ui import figures, tips
 from epsilon_lab.ui.audit import plots
 from epsilon_lab.ui.per_class import per_class_figure, per_class_rows, per_class_sentence
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import plain
 
 ATTACKS_IN_DETAIL = "How did each attack do?"
 _ROC = (
@@ -48,8 +48,8 @@ def exposure_section(leakage: Leakage) -> None:
 def attacks_section(leakage: Leakage, ceilings: Sequence[plots.Line], without_dp: Leakage | None = None) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        terms = f"{TERMS['member']} Advantage: {TERMS['advantage']} Chance: {TERMS['chance']}"
-        st.subheader("Attacks side by side", help=terms + bool(ceilings) * f" {TERMS['ceiling']}", anchor=False)
+        terms = f"{tips.ADVANTAGE} Chance: {tips.CHANCE}"
+        st.subheader("Attacks side by side", help=terms + bool(ceilings) * f" {tips.CEILING}", anchor=False)
         rows = plots.attacks_rows(leakage)
         if without_dp:
             others = (without_dp.attacks[name].advantage for name in leakage.attacks)

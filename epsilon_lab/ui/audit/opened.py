@@ -11,12 +11,12 @@ from epsilon_lab.engine.own_model.example import AuditExample
 from epsilon_lab.engine.own_model.results import Audit, Claimed
 from epsilon_lab.engine.own_model.tasks import AuditPredictions, is_of_several_models, mark_as_predictions
 from epsilon_lab.engine.own_model.words import EITHER
-from epsilon_lab.ui import choices, typed
+from epsilon_lab.ui import choices, tips, typed
 from epsilon_lab.ui.audit.file_choices import amount_control, splits_control, task_for
 from epsilon_lab.ui.audit.ways_in import earlier_audits, template_buttons, ways_in
 from epsilon_lab.ui.group_choice import chosen_columns, group_choice
 from epsilon_lab.ui.jobs import follow, has_failed
-from epsilon_lab.ui.text import TERMS, error_in_place
+from epsilon_lab.ui.text import error_in_place
 from epsilon_lab.ui.upload import OpenFile, file_control, preview_section, unread_sentence
 
 _EXAMPLE = "example"
@@ -61,7 +61,7 @@ def open_audit(lab: Lab) -> Opened | Sentences:
 def tested_controls(lab: Lab, opened: Opened) -> None:
     plain = opened.plain
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        boxes = {"epsilon": ("Claimed ε", "None", _CLAIM), "delta": ("Claimed delta", "0.00001", TERMS["delta"])}
+        boxes = {"epsilon": ("Claimed ε", "None", _CLAIM), "delta": ("Claimed delta", "0.00001", tips.DELTA)}
         for name, (title, usual, help) in boxes.items():
             shown = choices.bound(f"claimed_{name}", _claim_text(name, plain))
             st.text_input(title, placeholder=usual, help=help, width=130, **shown)

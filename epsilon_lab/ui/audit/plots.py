@@ -14,7 +14,7 @@ from epsilon_lab.engine.measures.intervals import wilson
 from epsilon_lab.engine.phrases import NO_DP
 from epsilon_lab.engine.privacy.trade_off import TradeOff
 from epsilon_lab.ui import figures
-from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, Rows, interval_cells
+from epsilon_lab.ui.figures import ADVANTAGE_TITLE, WITH_RANGE, CsvRows, interval_cells
 
 _DASHES = ("solid", "dashdot", "longdash", "longdashdot", "dot", "dash")
 _HEIGHT = 310
@@ -98,7 +98,7 @@ def _colour(attack: AttackResult, strongest: bool) -> str:
     return figures.ATTACK if strongest else figures.ESTIMATE if attack.name == "kmeans" else figures.NEUTRAL
 
 
-def attacks_rows(leakage: Leakage) -> Rows:
+def attacks_rows(leakage: Leakage) -> CsvRows:
     return [
         {
             "Attack": ATTACKS[attack.name].title,
@@ -161,7 +161,7 @@ def roc_figure(leakage: Leakage, ceilings: Sequence[Line]) -> go.Figure:
     return plot.update_yaxes(range=[-math.log10(leakage.non_members), 0.1], **axis)
 
 
-def roc_rows(leakage: Leakage, ceilings: Sequence[Line]) -> Rows:
+def roc_rows(leakage: Leakage, ceilings: Sequence[Line]) -> CsvRows:
     return [
         {"Attack": ATTACKS[attack.name].title, "False positive rate": fpr, "True positive rate": tpr}
         | {line.title: line.curve.at_most(fpr) for line in ceilings if line.curve}
@@ -187,7 +187,7 @@ def scores_figure(histogram: Histogram) -> go.Figure:
     return plot.update_layout(barmode="overlay", bargap=0).update_yaxes(tickformat=".0%")
 
 
-def scores_rows(histogram: Histogram) -> Rows:
+def scores_rows(histogram: Histogram) -> CsvRows:
     bins = zip(pairwise(histogram.edges), histogram.members, histogram.non_members, strict=True)
     return [
         {"Score from": low, "Score to": high, "Members": members, "Non-members": others}

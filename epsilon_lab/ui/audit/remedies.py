@@ -14,13 +14,13 @@ from epsilon_lab.engine.remedies import words
 from epsilon_lab.engine.remedies.results import DEFAULT_LIMIT, Remedy
 from epsilon_lab.engine.remedies.tasks import remedy_tasks
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import choices, figures, typed
+from epsilon_lab.ui import choices, figures, tips, typed
 from epsilon_lab.ui.audit.plots import Line, draw_lines
 from epsilon_lab.ui.audit.summary import detail
-from epsilon_lab.ui.figures import Rows, interval_cells
+from epsilon_lab.ui.figures import CsvRows, interval_cells
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import link
-from epsilon_lab.ui.text import TERMS, answer, plain
+from epsilon_lab.ui.text import answer, plain
 
 TO_REMEDIES = "Next: compare remedies"
 _ABOUT = "The model in the sidebar is compared with other ways to train it, and with giving out less."
@@ -30,7 +30,7 @@ def limit_control() -> float:
     """The Decide page's limit, so that the two agree."""
     with choices.resettable(), st.container(width=260):
         title = "Most leakage you accept, in points"
-        points = typed.box("max_leakage", title, 100 * DEFAULT_LIMIT, help=TERMS["advantage"], low=0, high=100)
+        points = typed.box("max_leakage", title, 100 * DEFAULT_LIMIT, help=tips.ADVANTAGE, low=0, high=100)
     return round(points / 100, 10)
 
 
@@ -97,7 +97,7 @@ def remedies_figure(remedies: Sequence[Remedy], limit: float) -> go.Figure:
     return plot.update_xaxes(showgrid=True, rangemode="tozero", fixedrange=True).update_yaxes(autorange="reversed")
 
 
-def remedies_rows(remedies: Sequence[Remedy], limit: float) -> Rows:
+def remedies_rows(remedies: Sequence[Remedy], limit: float) -> CsvRows:
     return [
         {
             "Option": each.title,

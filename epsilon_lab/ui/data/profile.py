@@ -126,7 +126,7 @@ def _rows_per_person(profile: Profile) -> None:
     _bars("Rows", "People", names, bands, table, key="rows-per-person")
 
 
-def _bars(x_title: str, y_title: str, names: list[str], counts: list[int], rows: figures.Rows, *, key: str) -> None:
+def _bars(x_title: str, y_title: str, names: list[str], counts: list[int], rows: figures.CsvRows, *, key: str) -> None:
     places, labels = list(range(len(names))), figures.axis_labels(names)
     plot = figures.figure(x_title, y_title, height=170)
     plot.add_bar(

@@ -6,7 +6,7 @@ from epsilon_lab.engine.decision.words import in_brief
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import choices
+from epsilon_lab.ui import choices, tips
 from epsilon_lab.ui.decide.decided import GIVEN_EPSILONS, chosen_brief, decided
 from epsilon_lab.ui.decide.finished import finished_section
 from epsilon_lab.ui.decide.limits import as_choices, limit_controls
@@ -14,7 +14,7 @@ from epsilon_lab.ui.decide.pins import pins_section
 from epsilon_lab.ui.decide.result import grounds_section, search_section
 from epsilon_lab.ui.decide.steps import decision_strip, next_button
 from epsilon_lab.ui.jobs import follow, is_running
-from epsilon_lab.ui.text import TERMS, answer
+from epsilon_lab.ui.text import answer
 
 _EPSILON = "Epsilon (ε) sets how much noise hides each person: the smaller it is, the more private."
 
@@ -52,6 +52,6 @@ def choosing_step(lab: Lab, experiment: Experiment) -> None:
 
 def _given_epsilon() -> None:
     with st.expander("Already have an ε? Get a report on it, without limits"):
-        given = st.select_slider("Epsilon (ε)", GIVEN_EPSILONS, 1.0, epsilon_label, help=TERMS["epsilon"])
+        given = st.select_slider("Epsilon (ε)", GIVEN_EPSILONS, 1.0, epsilon_label, help=tips.EPSILON)
         wanted = {"report_epsilon": epsilon_label(given), "decide_step": "report"}
         st.button("Report on this ε →", on_click=choices.choose, kwargs=wanted)

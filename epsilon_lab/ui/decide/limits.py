@@ -7,19 +7,16 @@ import streamlit as st
 from epsilon_lab.engine.data.dataset import DataCard
 from epsilon_lab.engine.decision import words
 from epsilon_lab.engine.decision.results import EXAMPLE_LIMITS, MOST_MODELS, STARTING_POINTS, LimitOn, Limits, limits_on
-from epsilon_lab.ui import choices, typed
+from epsilon_lab.ui import choices, tips, typed
 from epsilon_lab.ui.group_choice import group_choice
-from epsilon_lab.ui.text import TERMS
 
 # The search sets these itself. It ignores the other pages' values, so adopting its result does not start another.
 SEARCHED = ("epsilon", "clip", "recipe")
 
 _LEAKAGE = typed.Box(
-    "max_leakage", "Most leakage, in points", 100 * EXAMPLE_LIMITS.max_advantage, TERMS["advantage"], 0, 100
+    "max_leakage", "Most leakage, in points", 100 * EXAMPLE_LIMITS.max_advantage, tips.ADVANTAGE, 0, 100
 )
-_USEFULNESS = typed.Box(
-    "min_accuracy", "Least usefulness, in %", 100 * EXAMPLE_LIMITS.min_utility, TERMS["kept"], 0, 100
-)
+_USEFULNESS = typed.Box("min_accuracy", "Least usefulness, in %", 100 * EXAMPLE_LIMITS.min_utility, tips.KEPT, 0, 100)
 _MODELS = typed.Box(
     "models",
     "Models to be trained",

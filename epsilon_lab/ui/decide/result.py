@@ -8,13 +8,13 @@ from epsilon_lab.engine.decision.search import Recommend
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.training.settings import Settings
-from epsilon_lab.ui import choices, figures
+from epsilon_lab.ui import choices, figures, tips
 from epsilon_lab.ui.decide.limits import SEARCHED
 from epsilon_lab.ui.decide.pins import pin_button
 from epsilon_lab.ui.decide.plots import search_figure, search_rows
 from epsilon_lab.ui.jobs import is_running
 from epsilon_lab.ui.page import link
-from epsilon_lab.ui.text import TERMS, plain
+from epsilon_lab.ui.text import plain
 
 _REDRAW_SECONDS = 1.0
 _PROOF = (
@@ -100,8 +100,6 @@ def _plot_so_far(lab: Lab, search: Recommend) -> None:
 
 
 def _plot(search: Recommend, trials: list[Trial], chosen: float | None) -> None:
-    help = (
-        f"{TERMS['epsilon']} Bars are 95% intervals, and the whole bar must clear a limit. Ceiling: {TERMS['ceiling']}"
-    )
+    help = f"{tips.EPSILON} Bars are 95% intervals, and the whole bar must clear a limit. Ceiling: {tips.CEILING}"
     st.subheader("What was tried", help=help, anchor=False)
     figures.show(search_figure(search, trials, chosen), search_rows(search, trials), key="search")

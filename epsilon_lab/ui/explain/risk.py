@@ -6,10 +6,9 @@ import streamlit as st
 
 from epsilon_lab.engine.phrases import percent_at_most
 from epsilon_lab.engine.privacy.trade_off import worst_risk
-from epsilon_lab.ui import choices, figures
+from epsilon_lab.ui import choices, figures, tips
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.figures import EPSILON_TITLE
-from epsilon_lab.ui.text import TERMS
 
 _EPSILONS = (0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 _RISKS = (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)  # Per cent.
@@ -30,7 +29,7 @@ def risk_section() -> str:
             "Your risk if your record is left out", _RISKS, format_func="{:g}%".format, **bound("risk", risk)
         )
         st.select_slider(
-            "Epsilon (ε)", _EPSILONS, format_func=as_text, help=TERMS["epsilon"], **bound("example_epsilon", epsilon)
+            "Epsilon (ε)", _EPSILONS, format_func=as_text, help=tips.EPSILON, **bound("example_epsilon", epsilon)
         )
         st.caption("This is the worst case, for any attacker. The real change is usually far smaller.", help=_DELTA)
     with right:

@@ -12,10 +12,9 @@ from epsilon_lab.engine.aggregation.tasks import USUAL_COLD_ROWS, ComparePooling
 from epsilon_lab.engine.explore.findings import EPSILON_STOPS
 from epsilon_lab.engine.jobs.lab import Lab
 from epsilon_lab.engine.jobs.task import Task
-from epsilon_lab.ui import choices, typed
+from epsilon_lab.ui import choices, tips, typed
 from epsilon_lab.ui.choices import as_text, bound
 from epsilon_lab.ui.pooling.own_silos import own_silos
-from epsilon_lab.ui.text import TERMS
 
 _DATA = {"simulated": "Simulated clients", "shoppers": "Online Shoppers by region", "table": "Your own table"}
 _STARTS = {"cold": "New, with few rows", "warm": "Established, with all its rows"}
@@ -58,7 +57,7 @@ def pooling_controls(lab: Lab) -> ComparePooling | str:
 
 def epsilon_control(title: str, name: str, default: float) -> float:
     stops = {stop: as_text(stop) for stop in EPSILON_STOPS}
-    return _pick(st.select_slider, title, name, stops, default, TERMS["epsilon"])
+    return _pick(st.select_slider, title, name, stops, default, tips.EPSILON)
 
 
 def mechanism_control(name: str) -> Mechanism:

@@ -14,9 +14,9 @@ from epsilon_lab.engine.ledger.entries import Marks
 from epsilon_lab.engine.shipping.people import MarkPeople
 from epsilon_lab.engine.tables.stored import saved_datasets
 from epsilon_lab.engine.tables.user_tables import ImportTable
-from epsilon_lab.ui import typed
+from epsilon_lab.ui import tips, typed
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.text import TERMS, error_in_place, plain
+from epsilon_lab.ui.text import error_in_place, plain
 
 
 class _Number(NamedTuple):
@@ -32,7 +32,7 @@ _ROWS_EACH = _Number(
 _ASKED = {
     "Its ε and delta": {
         "epsilon": _Number("Epsilon"),
-        "delta": _Number("Delta", "0.00001", TERMS["delta"]),
+        "delta": _Number("Delta", "0.00001", tips.DELTA),
         "rows_per_person": _ROWS_EACH,
     },
     "Its noise, so that we work out ε": {

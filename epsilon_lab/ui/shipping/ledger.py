@@ -8,10 +8,10 @@ from epsilon_lab.engine.ledger.book import Book
 from epsilon_lab.engine.ledger.entries import Cap
 from epsilon_lab.engine.ledger.standing import Standing, entry_as_json
 from epsilon_lab.engine.phrases import LEAKAGE, ceiling_points, epsilon_bound, listed
-from epsilon_lab.ui import figures, typed
+from epsilon_lab.ui import figures, tips, typed
 from epsilon_lab.ui.choices import as_text
 from epsilon_lab.ui.shipping.elsewhere import elsewhere_section
-from epsilon_lab.ui.text import TERMS, error_in_place, plain
+from epsilon_lab.ui.text import error_in_place, plain
 
 _TOTAL = "All that was handed out on these people, counted together. It grows more slowly than the sum of the parts."
 _LEFT = (
@@ -46,10 +46,10 @@ def show_standing(standing: Standing) -> None:
     total, left = standing.total, standing.left
     tiles = st.columns(4)
     tiles[0].metric(
-        "Spent", f"ε = {epsilon_bound(total.epsilon)}", help=f"{TERMS['epsilon']} {_TOTAL} Delta is {total.delta:.2g}."
+        "Spent", f"ε = {epsilon_bound(total.epsilon)}", help=f"{tips.EPSILON} {_TOTAL} Delta is {total.delta:.2g}."
     )
     tiles[1].metric(
-        "Leakage, at most", f"{ceiling_points(total.ceiling)} points", help=f"{TERMS['ceiling']} {TERMS['advantage']}"
+        "Leakage, at most", f"{ceiling_points(total.ceiling)} points", help=f"{tips.CEILING} {tips.ADVANTAGE}"
     )
     without = "Nothing" if standing.cap.is_set else "No cap"
     tiles[2].metric("Left for one more model", f"ε = {left.epsilon:g}" if left else without, help=_LEFT)
@@ -83,8 +83,8 @@ def _cap_form(book: Book, cap: Cap) -> None:
         st.caption("Training or releasing is refused if it would take any set of people past either. Empty is no cap.")
         left, right = st.columns(2)
         shown = (as_text(value) if value else "" for value in (cap.advantage and 100 * cap.advantage, cap.epsilon))
-        points = left.text_input("Most leakage in all, in points", next(shown), help=TERMS["ceiling"])
-        epsilon = right.text_input("Most ε in all", next(shown), help=TERMS["epsilon"])
+        points = left.text_input("Most leakage in all, in points", next(shown), help=tips.CEILING)
+        epsilon = right.text_input("Most ε in all", next(shown), help=tips.EPSILON)
         if st.form_submit_button("Save the cap"):
             with error_in_place():
                 most = typed.optional(points, "The cap on leakage", low=0.01, high=100)

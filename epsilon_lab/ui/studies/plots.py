@@ -10,11 +10,10 @@ from epsilon_lab.engine.phrases import epsilon_label, privacy_name
 from epsilon_lab.engine.studies import clip_norm, comparisons, estimate_check, real_world, sizes
 from epsilon_lab.engine.studies.experiments import ExperimentStudy
 from epsilon_lab.engine.studies.study import Line, Study
-from epsilon_lab.ui import figures
+from epsilon_lab.ui import figures, tips
 from epsilon_lab.ui.figures import ADVANTAGE_TITLE, EPSILON_TITLE, NEUTRAL
 from epsilon_lab.ui.studies import marks
 from epsilon_lab.ui.studies.marks import ACCURACY, Plot, Table, add_measured, blank, by, cells, percents
-from epsilon_lab.ui.text import TERMS
 
 _APART = 0.18  # From the middle of a place, to the mark with DP or the one without.
 _VARIANTS_APART = 0.15
@@ -23,8 +22,8 @@ _WORTH = (
     f"{_ACCURACY} Where one outcome is rare, how often it puts two cases in the right order (AUC). The square is the "
     "same training without DP, whose leakage is shown. The share kept is of the well-trained model."
 )
-_LEAKAGE = TERMS["advantage"]
-_LARGEST = f"The leakage in the class where it is highest. Chance: {TERMS['chance']}"
+_LEAKAGE = tips.ADVANTAGE
+_LARGEST = f"The leakage in the class where it is highest. Chance: {tips.CHANCE}"
 _PRECISION = "How many of the records that the attack flags really were in the data. 50% is guessing."
 _KEPT = "The model's gain over guessing, as a share of that of a well-trained model without DP on the same rows."
 _TIMES = "k-means needs the model alone, and Shokri its shadow models too. The first also pays for compiling."

@@ -14,12 +14,12 @@ from epsilon_lab.engine.studies.study import ORIGINAL, Line, Study, StudyResult
 from epsilon_lab.engine.studies.time_multiplier import TimeMultiplier
 from epsilon_lab.engine.timing.steps import TimeStep
 from epsilon_lab.engine.training.settings import RecipeName
-from epsilon_lab.ui import choices, controls, figures
+from epsilon_lab.ui import choices, controls, figures, tips
 from epsilon_lab.ui.jobs import follow, start_button
 from epsilon_lab.ui.studies import time_cost
 from epsilon_lab.ui.studies.marks import Plot
 from epsilon_lab.ui.studies.plots import plots
-from epsilon_lab.ui.text import TERMS, answer, plain
+from epsilon_lab.ui.text import answer, plain
 
 _POLL_SECONDS = 2
 _SIZES = ("quick", "full")
@@ -42,7 +42,7 @@ def study_controls(lab: Lab) -> tuple[Study, Case]:
         if not issubclass(kind, ExperimentStudy):
             settings = controls.settings_controls(data, hide=(), offer=ExperimentStudy.accepts)
             return TimeMultiplier.of_size(full=full), Case.of(data.source, settings)
-        recipe = choices.either("recipe", "Recipe", get_args(RecipeName), kind.default_recipe, TERMS["recipe"])
+        recipe = choices.either("recipe", "Recipe", get_args(RecipeName), kind.default_recipe, tips.RECIPE)
         settings = controls.settings_controls(data, hide=("recipe", *kind.varies), offer=kind.accepts)
         study = kind.on(data.source, settings.replace(recipe=recipe), full=full)
         return study, study.cases[0]

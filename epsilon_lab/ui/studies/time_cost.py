@@ -13,9 +13,8 @@ from epsilon_lab.engine.timing.cost import TimeCost
 from epsilon_lab.engine.timing.peers import PEER_TITLES
 from epsilon_lab.engine.timing.steps import TimeStep, steps_around
 from epsilon_lab.engine.training.experiment import Experiment
-from epsilon_lab.ui import figures
+from epsilon_lab.ui import figures, tips
 from epsilon_lab.ui.jobs import follow
-from epsilon_lab.ui.text import TERMS
 from epsilon_lab.ui.timing import Timed, add_multipliers, multiplier_figure, timed, timing_rows
 
 _PEER_SYMBOLS = {"tf-privacy": "triangle-up-open", "opacus": "diamond-open"}
@@ -47,7 +46,7 @@ def draw(results: Results, study: TimeCost, own: Sequence[TimeStep]) -> None:
 
 
 def _by_size(results: Results, study: TimeCost, own: Timed) -> None:
-    st.subheader("By model size", help=TERMS["multiplier"], anchor=False)
+    st.subheader("By model size", help=tips.MULTIPLIER, anchor=False)
     ours, plain = timed(results, study.ours), timed(results, study.plain)
     if ours:
         plot, rows = multiplier_figure(height=340), timing_rows([*ours, *own, *plain])
