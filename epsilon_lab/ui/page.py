@@ -61,8 +61,9 @@ def run_page(title: str, draw: Callable[[Lab], None]) -> None:
     except LabError as error:
         (notice or st).error(plain(str(error)))
     except Exception:
-        logging.getLogger(__name__).exception("The page %s failed", title)
+        # A run that a newer one replaced may find its widgets gone. Drawing ends such a run before it logs that.
         (notice or st).error(UNEXPECTED)
+        logging.getLogger(__name__).exception("The page %s failed", title)
 
 
 def link(title: str, label: str | None = None) -> None:

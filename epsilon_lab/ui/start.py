@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from epsilon_lab.engine.aggregation.simulation import EXAMPLE_CLIENTS
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.page import go_to
 
@@ -37,7 +38,7 @@ WAYS = {
         "See what pooling gains my clients",
         "Use my clients",
         own=("Pooling", {"pool_data": "table"}),
-        example=("Pooling", {"pool_clients": 10}),
+        example=("Pooling", {"pool_clients": EXAMPLE_CLIENTS}),
     ),
 }
 

@@ -20,9 +20,9 @@ class Command:
     def __init__(self, home, **environment):
         self.environment = {**os.environ, "EPSILON_LAB_HOME": str(home), **environment}
 
-    def run(self, *arguments):
+    def run(self, *arguments, timeout=240):
         words = [PROGRAM, *map(str, arguments)]
-        return subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=240)
+        return subprocess.run(words, env=self.environment, capture_output=True, text=True, timeout=timeout)
 
     def json(self, *arguments):
         done = self.run(*arguments, "--json")

@@ -22,13 +22,13 @@ def leakage_limit(limits: Limits) -> str:
     return f"{100 * limits.max_advantage:.6g} point{'' if limits.max_advantage == 0.01 else 's'}"
 
 
-def accuracy_limit(limits: Limits) -> str:
+def usefulness_limit(limits: Limits) -> str:
     return f"{100 * limits.min_utility:.6g}%"
 
 
 def must(limits: Limits) -> str:
     """Follows "The model must"."""
-    return _MUST[limits.on].format(f"at least {accuracy_limit(limits)}")
+    return _MUST[limits.on].format(f"at least {usefulness_limit(limits)}")
 
 
 def limits_sentence(limits: Limits) -> str:
@@ -73,7 +73,7 @@ def grounds(found: Recommendation) -> list[str]:
     trial, utility = found.evidence, found.evidence.utility
     if found.outcome == "unlearnable":
         return ["There is no usefulness to keep, so the usefulness limit cannot be judged."]
-    sentences = [_does(trial), _accuracy_ground(found), baseline_sentence(utility)]
+    sentences = [_does(trial), _usefulness_ground(found), baseline_sentence(utility)]
     if found.leakage:
         having = f" That holds for an attacker who has all {found.limits.models:,} models." * (found.limits.models > 1)
         sentences.append(f"{found.leakage.reason}{having} You allow {leakage_limit(found.limits)}.")
@@ -145,8 +145,8 @@ def higher_leakage_limit(found: Recommendation) -> str | None:
     return ceiling_points(found.evidence.ceiling) if is_in_the_way else None
 
 
-def _accuracy_ground(found: Recommendation) -> str:
-    trial, asked = found.evidence, f"you asked for {accuracy_limit(found.limits)}"
+def _usefulness_ground(found: Recommendation) -> str:
+    trial, asked = found.evidence, f"you asked for {usefulness_limit(found.limits)}"
     whole = _WHOLE[found.limits.on]
     if not found.confirmations:
         if trial.least_kept == 0:

@@ -44,8 +44,8 @@ def stand_ins(experiment: Experiment) -> str:
         return ""
     if measured == attacked:
         return f" Tests need some held out, so they use a model trained on {attacked:,}."
-    accuracy = f"usefulness is measured on a model trained on {measured:,}, and " if measured < size else ""
-    return f" Tests need some held out, so {accuracy}attacks use a model trained on {attacked:,}."
+    useful = f"usefulness is measured on a model trained on {measured:,}, and " if measured < size else ""
+    return f" Tests need some held out, so {useful}attacks use a model trained on {attacked:,}."
 
 
 def compared_with(settings: Settings) -> str:

@@ -9,7 +9,6 @@ from typing import Literal
 from epsilon_lab.engine import files
 from epsilon_lab.engine.attacks import worst
 from epsilon_lab.engine.attacks.limits import Judgement, judge
-from epsilon_lab.engine.attacks.sentences import READ_ERRORS
 from epsilon_lab.engine.own_model import words
 from epsilon_lab.engine.own_model.results import Audit, CheckedClaim
 from epsilon_lab.engine.own_model.tasks import AuditPredictions
@@ -51,7 +50,7 @@ class AuditReport(SignOff):
     def as_html(self, template: str = "audit.html", **more: str) -> str:
         refuted = bool(self.claim and self.claim.refuted)
         shown = {"words": words, "remedy_words": remedy_words, "worst": worst, "refuted": refuted}
-        shown |= {"READ_ERRORS": READ_ERRORS, "remedy_limit": DEFAULT_LIMIT if self.limit is None else self.limit}
+        shown |= {"remedy_limit": DEFAULT_LIMIT if self.limit is None else self.limit}
         return environment(Path(__file__).parent).get_template(template).render(**dict(self), **shown, **more)
 
     def as_bytes(self, as_json: bool) -> bytes:

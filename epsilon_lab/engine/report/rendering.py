@@ -61,6 +61,7 @@ def environment(*folders: Path) -> Any:
         "ATTACKS": ATTACKS,
         "GAUGES": GAUGES,
         "FAMILIES": FAMILIES,
+        "READ_ERRORS": sentences.READ_ERRORS,
         "REPORTED": REPORTED,
     }
     return environment

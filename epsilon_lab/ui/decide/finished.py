@@ -32,7 +32,7 @@ def finished_section(lab: Lab, shown: Recommend) -> None:
     with st.container(gap=None):
         for search in others:
             limits, epsilon = search.limits, lab[search].epsilon
-            asked = [words.leakage_limit(limits), f"{words.accuracy_limit(limits)} usefulness"]
+            asked = [words.leakage_limit(limits), f"{words.usefulness_limit(limits)} usefulness"]
             asked += [counted(limits.models, "model")] * (limits.models > 1)
             asked += [*search.groups, *differences(search.experiment, shown.experiment)]
             label = f"{', '.join(asked)}: {privacy_name(epsilon) if epsilon else 'no ε is proven'} →"
