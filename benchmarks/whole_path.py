@@ -70,6 +70,7 @@ def pages(label, amount):
         wait_until(lambda: lab.jobs())
         wait_until(lambda: not lab.jobs())  # The workers are then warm, as they are while a user looks for a file.
         page.goto("/data")
+        says("Upload the table")
         with timed("Your data"):
             page.locator("input[type=file]").set_input_files(TABLE)
             says("We will protect")

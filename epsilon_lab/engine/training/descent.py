@@ -28,7 +28,7 @@ _AVERAGED = 0.7  # The share of steps, at the end, whose weights are averaged.
 _UNITS_JOIN = 0.2  # By then the columns' importance is roughly known.
 _REWEIGH_EVERY = 8
 _MIXING_PENALTY = 2.5  # Times that on the other weights: without it, units feed on noise.
-_VALUES_PER_PART = 1 << 18
+_VALUES_PER_PART = 1 << 20
 _LONGEST_MEAN_GRADIENT = 0.1
 _TURNED, _SHORTER = 0.6, 0.4
 
@@ -86,15 +86,16 @@ def clipped_sum(
     for part, embedding_squared in zip(parts, lengths, strict=True):
         logits, units, slopes = forward(weights, part.inputs)
         at_outputs = part.residuals(logits, part.labels) * part.loss_weights[:, None]
-        at_sums = np.hstack([at_outputs, np.dot(at_outputs, weights.mixing.T) * slopes])
-        factors = part.portions
+        at_units, factors = np.dot(at_outputs, weights.mixing.T) * slopes, part.portions
         if clip is not None:
             # A row's gradient is two outer products, and the length of each is the product of its factors' lengths.
-            squared = embedding_squared * _squared(at_sums) + _squared(units) * _squared(at_outputs)
+            of_outputs = _squared(at_outputs)
+            squared = embedding_squared * (of_outputs + _squared(at_units)) + _squared(units) * of_outputs
             factors = factors * (clip / np.maximum(np.sqrt(squared), clip))
-        at_sums *= factors[:, None]
-        by_input += part.inputs.sums(at_sums)
-        mixing += units.T @ at_sums[:, : weights.outputs]
+        at_outputs *= factors[:, None]
+        at_units *= factors[:, None]
+        by_input += np.hstack([part.inputs.sums(at_outputs), part.inputs.sums(at_units)])
+        mixing += units.T @ at_outputs
     return Gradient(vectors.T @ by_input, mixing)
 
 

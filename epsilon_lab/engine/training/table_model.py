@@ -60,9 +60,9 @@ _UNITS_LENGTH = 1.2
 
 def forward(weights: Weights, inputs: Inputs) -> Forward:
     """A unit is an absolute value less its usual size: the part of a ReLU that the curves cannot give."""
-    sums, count = inputs.times(weights.table), len(weights.mixing)
-    logits, into_units = sums[:, : weights.outputs], np.ascontiguousarray(sums[:, weights.outputs :])
-    slopes = np.copysign(np.float32(_UNITS_LENGTH / max(count, 1) ** 0.5), into_units)
-    units = into_units * slopes
+    count = len(weights.mixing)
+    logits, units = (inputs.times(np.ascontiguousarray(part)) for part in np.hsplit(weights.table, [weights.outputs]))
+    slopes = np.copysign(np.float32(_UNITS_LENGTH / max(count, 1) ** 0.5), units)
+    units *= slopes
     units -= 0.8 * UNIT_SPREAD * _UNITS_LENGTH / max(count, 1) ** 0.5
     return Forward(logits + np.dot(units, weights.mixing), units, slopes)
