@@ -109,5 +109,9 @@ def unfold(page, title):
 
 
 def choose(page, question, option):
-    page.get_by_role("combobox", name=question).click()
+    box = page.get_by_role("combobox", name=question)
+    # A scroll that the page hears of late would close the list again.
+    box.scroll_into_view_if_needed()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()

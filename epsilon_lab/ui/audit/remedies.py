@@ -92,7 +92,8 @@ def remedies_figure(remedies: Sequence[Remedy], limit: float) -> go.Figure:
         plot.add_bar(**bars, **labels, orientation="h", xaxis="x2", name=name, marker_color=colour)
     draw_lines(plot, [Line.limit(limit)], axis="x2")
     leakage = {"title": {"text": "Worst leakage,<br>points", "standoff": 10}, "domain": [0.53, 0.95], "anchor": "y"}
-    plot.update_layout(xaxis={"domain": [0, 0.44]}, xaxis2=leakage, barmode="overlay", bargap=0.35, legend={"x": 0.53})
+    plot.update_layout(xaxis={"domain": [0, 0.44]}, xaxis2=leakage, barmode="overlay", bargap=0.35)
+    plot.update_layout(legend={"x": 1, "xanchor": "right"})  # Past the edge, it would squeeze the bars on a phone.
     plot.update_traces(error_x_color=figures.NEUTRAL)
     return plot.update_xaxes(showgrid=True, rangemode="tozero", fixedrange=True).update_yaxes(autorange="reversed")
 
