@@ -1,4 +1,4 @@
-"""How often a click that leaves a busy page is lost, with the guard in ui/polls.py and without it.
+"""How often a click that leaves a busy page is lost.
 
 python benchmarks/lost_clicks.py link|button [CLICKS]
 """
@@ -18,10 +18,9 @@ from support.server import Server, open_browser, open_page  # noqa: E402
 
 # Twice a second the page believes that a result has arrived, and redraws.
 LAUNCH = """import time
-from epsilon_lab.ui import jobs, polls
+from epsilon_lab.ui import jobs
 from streamlit.web.cli import main
 jobs._stored = lambda *_: int(2 * time.time())
-if not {guarded}: polls.drop_late_polls = lambda: None
 main()"""
 LEAVE_BY = {"link": ".st-key-navigation a:has-text('Your data')", "button": ".st-key-begin-choose button"}
 SETTLE_MS, LOST_AFTER_MS = 400, 6000
@@ -44,26 +43,25 @@ def lost(page, way, clicks):
 
 
 def main(way, clicks="100"):
-    for guarded in (False, True):
-        words = [sys.executable, "-c", LAUNCH.format(guarded=guarded), "run", str(ROOT / "app.py")]
-        words += ["--server.headless", "true", "--server.port"]
-        with (
-            tempfile.TemporaryDirectory() as home,
-            Server(home, words=words) as server,
-            open_browser() as browser,
-            open_page(browser, server) as page,
-        ):
-            page.goto("/")
-            page.locator(".st-key-progress-estimate").wait_for()
-            workers = psutil.Process(server.process.pid).children()
+    words = [sys.executable, "-c", LAUNCH, "run", str(ROOT / "app.py")]
+    words += ["--server.headless", "true", "--server.port"]
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Server(home, words=words) as server,
+        open_browser() as browser,
+        open_page(browser, server) as page,
+    ):
+        page.goto("/")
+        page.locator(".st-key-progress-estimate").wait_for()
+        workers = psutil.Process(server.process.pid).children()
+        for worker in workers:
+            worker.suspend()  # The page then polls for good.
+        try:
+            count = lost(page, way, int(clicks))
+        finally:
             for worker in workers:
-                worker.suspend()  # The page then polls for good.
-            try:
-                count = lost(page, way, int(clicks))
-            finally:
-                for worker in workers:
-                    worker.kill()
-            print(f"{'With' if guarded else 'Without'} the guard: {count} of {clicks} lost", flush=True)
+                worker.kill()
+        print(f"{count} of {clicks} lost", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from epsilon_lab.engine.errors import LabError
 from epsilon_lab.engine.first_launch import dashboard_lab
 from epsilon_lab.engine.imported import with_imports
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.ui import access, choices, polls
+from epsilon_lab.ui import access, choices
 from epsilon_lab.ui.launch import stay_offline
 from epsilon_lab.ui.text import plain
 
@@ -32,7 +32,6 @@ _IMPORTED = "Some of these results were imported from a file. They were not comp
 
 # Under a plain `streamlit run`, this is the first of our code to run.
 stay_offline()
-polls.drop_late_polls()
 
 
 def run_page(title: str, draw: Callable[[Lab], None]) -> None:
@@ -42,7 +41,6 @@ def run_page(title: str, draw: Callable[[Lab], None]) -> None:
     """
     st.set_page_config(page_title=f"{title} · Epsilon Lab", page_icon="🔬", layout="wide")
     st.html(_STYLE)
-    polls.arrived()
     notice = None
     try:
         user = access.admit()
@@ -73,7 +71,6 @@ def link(title: str, label: str | None = None) -> None:
 
 def go_to(title: str, **chosen: object) -> None:
     choices.choose(**chosen)
-    polls.leaving()
     st.switch_page(PAGES[title])
 
 
