@@ -13,3 +13,7 @@ def strip(steps: Mapping[str, Callable[[], object] | None], at: str | None) -> N
             if st.button(f"**{number}** {title}", key=key, type="tertiary", disabled=not go or title == at) and go:
                 go()
                 st.rerun()
+
+
+def next_step(title: str, go: Callable[[], None], *, primary: bool = True) -> None:
+    st.button(f"Next: {title.lower()} →", type="primary" if primary else "secondary", on_click=go)

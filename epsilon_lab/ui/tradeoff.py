@@ -14,6 +14,7 @@ from epsilon_lab.engine.measures.gauges import GAUGES, Gauge
 from epsilon_lab.engine.measures.terms import Terms
 from epsilon_lab.engine.phrases import epsilon_label
 from epsilon_lab.engine.records import Interval
+from epsilon_lab.engine.remedies.results import Worth
 from epsilon_lab.engine.training.utility import Utility
 from epsilon_lab.ui import figures
 from epsilon_lab.ui.figures import (
@@ -53,10 +54,13 @@ def _telling(run: Findings) -> Interval | None:
     return run.utility and telling_figure(run.utility).own
 
 
+def gauge_cells(measured: Utility | Worth | None, terms: Terms) -> dict[str, float | None]:
+    cells = (interval_cells(GAUGES[name].title, measured and getattr(measured, name)) for name in terms.gauges)
+    return {column: cell for each in cells for column, cell in each.items()}
+
+
 def utility_cells(utility: Utility | None, terms: Terms) -> dict[str, float | None]:
-    found = {GAUGES[name].title: utility and getattr(utility, name) for name in terms.gauges}
-    found["Share kept"] = utility and utility.kept
-    return {column: cell for title, each in found.items() for column, cell in interval_cells(title, each).items()}
+    return gauge_cells(utility, terms) | interval_cells("Share kept", utility and utility.kept)
 
 
 def leakage_figure(runs: Sequence[Findings], chosen: float | None) -> go.Figure:

@@ -16,6 +16,7 @@ from epsilon_lab.engine.records import AddedLater, Record
 
 ColumnType = Literal["number", "category", "boolean", "date"]
 DecimalMark = Literal[".", ","]
+LabelKind = Literal["classes", "amount", "either"]  # What a column would hold as the label.
 Role = Literal["input", "label", "person", "identifier", "left out"]
 # People write 1 or true as readily as "1".
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]

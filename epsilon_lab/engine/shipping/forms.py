@@ -38,12 +38,14 @@ class Columns(Record):
         from epsilon_lab.engine.shipping.reading import as_saved, emptiness_notes, read_new_table
         from epsilon_lab.engine.shipping.unseen import count_unseen
         from epsilon_lab.engine.tables.rows import encode_rows
+        from epsilon_lab.engine.tables.table import type_notes
 
         assert model.description
         table = read_new_table(content, model.description, options)
         inputs = as_saved(model.description, table)
         data = encode_rows(model.description, inputs, np.arange(len(table)))
-        notes = (*table.notes, *data.about.notes, *emptiness_notes(inputs, table))
+        misread = (note for column in inputs for note in type_notes(column))
+        notes = (*table.notes, *misread, *emptiness_notes(inputs, table))
         return NewRows(data, table.row_numbers, notes, count_unseen(model, data))
 
 

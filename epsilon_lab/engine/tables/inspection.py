@@ -1,11 +1,11 @@
 """What the Data page shows of a file before it becomes a data set."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from epsilon_lab.engine.data.description import ColumnType, Description
+from epsilon_lab.engine.data.description import ColumnType, Description, LabelKind
 from epsilon_lab.engine.jobs.progress import report_progress
 from epsilon_lab.engine.jobs.task import DerivedTask, Results, Task
 from epsilon_lab.engine.records import Record
@@ -27,7 +27,7 @@ class ColumnPreview(Record):
     missing: int
     identifier: str  # Why it looks like one, if it does.
     values: tuple[str, ...]  # As a label, if there are few enough to merge by hand.
-    label_kind: Literal["classes", "amount", "either"] = "classes"
+    label_kind: LabelKind = "classes"
 
 
 class Preview(Record):

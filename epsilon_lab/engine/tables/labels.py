@@ -2,18 +2,16 @@
 
 from collections.abc import Collection
 from itertools import chain, filterfalse
-from typing import Literal
 
 import numpy as np
 
 from epsilon_lab.engine.arrays import Codes, Floats
 from epsilon_lab.engine.data import limits
+from epsilon_lab.engine.data.description import LabelKind
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
 from epsilon_lab.engine.tables.roles import distinct_cells, why_identifier
 from epsilon_lab.engine.tables.table import Table
-
-LabelKind = Literal["classes", "amount", "either"]
 
 _LABEL_NAMES = ("label", "target", "class", "y", "outcome", "churn", "churned", "diagnosis", "survived")
 _CLASS_WORDS = {"label", "class", "category", "type", "kind", "code", "digit", "cluster", "segment", "group", "id"}
@@ -36,25 +34,28 @@ def marked_labels(table: Table) -> list[Column]:
 def named_label(table: Table) -> Column | None:
     marked = marked_labels(table)
     # Without a header, an amount in the last column is more likely one more input.
-    amounts = [] if table.options.header is False else filter(_is_continuous, marked)
+    amounts = [] if table.options.header is False else (each for each in marked if label_kind(each) == "amount")
     return next((column for column in marked if not label_problem(column)), None) or next(iter(amounts), None)
 
 
 def propose_label(table: Table, besides: Collection[Column] = ()) -> Column | None:
+    if named := named_label(table):
+        return named
     others = (column for column in reversed(table.columns) if column not in besides)
     describing = (column for column in others if column.type != "date" and not why_identifier(column))
     filled = [column for column in describing if column.missing.mean() < 0.5]
     amounts = [column for column in filled[:1] if column.type == "number" and _named(column, _AMOUNT_WORDS)]
-    return named_label(table) or next(chain(amounts, filterfalse(label_problem, filled)), None)
+    return next(chain(amounts, filterfalse(label_problem, filled)), None)
 
 
 def label_kind(column: Column) -> LabelKind:
     """Codes for classes are few, or run from 0 or 1 without the one hump that counts have."""
     if column.type != "number":
         return "classes"
-    if _is_continuous(column):
-        return "amount"
     values, counts = _numbers(column)
+    fractional = len(values) > 20 and (values % 1).any()
+    if fractional or (len(values) > 100 and np.ptp(values) > 2 * len(values) > counts.sum() / 5):
+        return "amount"
     if len(values) <= 2 or _named(column, _CLASS_WORDS):
         return "classes"
     running = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
@@ -74,14 +75,6 @@ def amount_problem(column: Column) -> str:
     return ""
 
 
-def _is_continuous(column: Column) -> bool:
-    if column.type != "number":
-        return False
-    values, counts = _numbers(column)
-    fractional = len(values) > 20 and (values % 1).any()
-    return bool(fractional or (len(values) > 100 and np.ptp(values) > 2 * len(values) > counts.sum() / 5))
-
-
 def _numbers(column: Column) -> tuple[Floats, Codes]:
     """The distinct ones, ascending, and how many rows have each."""
     values = column.read("number").values
@@ -95,7 +88,7 @@ def _named(column: Column, words: set[str]) -> bool:
 def label_problem(column: Column) -> str:
     """Why a model cannot be trained to predict this column as classes, if it cannot."""
     subject = f"The label “{column.name}”"
-    if _is_continuous(column):
+    if label_kind(column) == "amount":
         return (
             f"{subject} is an amount, with {len(_numbers(column)[0]):,} different numbers. To have classes, group it "
             "into bands such as low and high, or choose another column."

@@ -19,7 +19,7 @@ from epsilon_lab.engine.data.description import DescribedColumn, Description, La
 from epsilon_lab.engine.errors import InputError
 from epsilon_lab.engine.tables import cells
 from epsilon_lab.engine.tables.columns import Column
-from epsilon_lab.engine.tables.table import Table, type_notes
+from epsilon_lab.engine.tables.table import Table
 
 _SLOTS_PER_COLUMN, _FEWEST_SLOTS = 64, 256
 MONTHS, _WEEKDAYS = range(12), range(7)
@@ -45,7 +45,6 @@ def encode_rows(description: Description, used: list[Column], rows: NDArray[np.i
         about=About(
             title="",
             encoding=_why_inside(bool(numeric) or description.amount, bool(width), description.amount),
-            notes=tuple(note for column in used for note in type_notes(column)),
             person_column=description.person,
             inputs=description.inputs,
             sensitive=description.sensitive,

@@ -17,7 +17,7 @@ from epsilon_lab.ui.audit.beyond import ATTRIBUTES, attributes_section
 from epsilon_lab.ui.audit.leakage import ATTACKS_IN_DETAIL, attacks_section, exposure_section
 from epsilon_lab.ui.audit.opened import Opened, open_audit, tested_controls
 from epsilon_lab.ui.audit.plots import Line
-from epsilon_lab.ui.audit.remedies import TO_REMEDIES, limit_control, show_remedies
+from epsilon_lab.ui.audit.remedies import COMPARE_REMEDIES, limit_control, show_remedies
 from epsilon_lab.ui.audit.summary import detail, leaks_picture
 from epsilon_lab.ui.audit.ways_in import model_like_yours
 from epsilon_lab.ui.jobs import follow
@@ -25,7 +25,7 @@ from epsilon_lab.ui.sign_off import ask_sign_off, report_files
 from epsilon_lab.ui.text import answer, plain
 
 _BRING = "Bring the model"
-_STEPS = {"leak": "See the leak", "remedies": "Compare remedies", "report": "Get the report"}
+_STEPS = {"leak": "See the leak", "remedies": COMPARE_REMEDIES, "report": "Get the report"}
 _NOT_CHECKED = "This audit was computed in Python, and not checked here."
 
 
@@ -59,7 +59,7 @@ def _leak(lab: Lab, opened: Opened) -> tuple[str, str]:
     if remedy := words.cheapest_remedy(audit, limit):
         advice.success(plain(remedy))
     with next_step:
-        _next(*(("report", "Next: get the report") if judged.passed else ("remedies", TO_REMEDIES)))
+        _next("report" if judged.passed else "remedies")
     detail("groups", "Who is exposed?", lambda: exposure_section(leakage))
     detail("attributes", ATTRIBUTES, lambda: attributes_section(leakage))
     detail("attacks", ATTACKS_IN_DETAIL, lambda: attacks_section(leakage, ceilings))
@@ -85,7 +85,7 @@ def _remedies(lab: Lab, opened: Opened) -> tuple[str, str]:
     if opened.file and not any(each.kind == "dp" for each in audit.remedies):
         st.markdown("A simpler model and DP need training. Call `remedies()` on an audit in Python, or try them here:")
         model_like_yours(lab, view="remedies")
-    _next("report", "Next: get the report")
+    _next("report")
     return sentences
 
 
@@ -108,5 +108,5 @@ def _with_remedies(lab: Lab, opened: Opened) -> Audit:
     return opened.audit.replace(remedies=found.remedies) if found else opened.audit
 
 
-def _next(step: str, label: str) -> None:
-    st.button(f"{label} →", type="primary", on_click=choices.choose, kwargs={"step": step})
+def _next(step: str) -> None:
+    steps.next_step(_STEPS[step], partial(choices.choose, step=step))

@@ -8,7 +8,6 @@ import streamlit as st
 from epsilon_lab.engine.attacks.worst import POINTS
 from epsilon_lab.engine.explore.verdict import setting
 from epsilon_lab.engine.jobs.lab import Lab
-from epsilon_lab.engine.measures.gauges import GAUGES
 from epsilon_lab.engine.phrases import ceiling_points, points
 from epsilon_lab.engine.remedies import words
 from epsilon_lab.engine.remedies.results import DEFAULT_LIMIT, Remedy
@@ -21,8 +20,9 @@ from epsilon_lab.ui.figures import CsvRows, interval_cells
 from epsilon_lab.ui.jobs import follow
 from epsilon_lab.ui.page import link
 from epsilon_lab.ui.text import answer, plain
+from epsilon_lab.ui.tradeoff import gauge_cells
 
-TO_REMEDIES = "Next: compare remedies"
+COMPARE_REMEDIES = "Compare remedies"
 _ABOUT = "The model in the sidebar is compared with other ways to train it, and with giving out less."
 
 
@@ -103,11 +103,7 @@ def remedies_rows(remedies: Sequence[Remedy], limit: float) -> CsvRows:
         {
             "Option": each.title,
             "What changes": each.change,
-            **{
-                column: cell
-                for name in each.worth.terms.gauges
-                for column, cell in interval_cells(GAUGES[name].title, getattr(each.worth, name)).items()
-            },
+            **gauge_cells(each.worth, each.worth.terms),
             **interval_cells("Gain kept", each.worth.kept),
             **interval_cells("Headline", each.leakage.headline.advantage),
             "Worst found": each.found.advantage,

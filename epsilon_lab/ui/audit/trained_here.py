@@ -1,5 +1,7 @@
 """Every attack on the model that the sidebar describes."""
 
+from functools import partial
+
 import streamlit as st
 
 from epsilon_lab.engine.attacks.details import GroupBreakdown, chosen_groups, columns_of, with_groups
@@ -19,15 +21,16 @@ from epsilon_lab.ui.audit.checks import canary_section, no_dp_control, records_s
 from epsilon_lab.ui.audit.groups import chosen_column, groups_section
 from epsilon_lab.ui.audit.leakage import ATTACKS_IN_DETAIL, attacks_section
 from epsilon_lab.ui.audit.plots import Line
-from epsilon_lab.ui.audit.remedies import TO_REMEDIES
+from epsilon_lab.ui.audit.remedies import COMPARE_REMEDIES
 from epsilon_lab.ui.audit.summary import detail, leaks_picture
 from epsilon_lab.ui.jobs import follow
+from epsilon_lab.ui.steps import next_step
 from epsilon_lab.ui.text import answer, plain
 
 
 def attacks_view(lab: Lab, experiment: Experiment) -> None:
     top, picture, work = st.container(), st.container(), st.container(horizontal=True, vertical_alignment="center")
-    next_step, (quick, *with_shadows) = work.empty(), stages(experiment)
+    ahead, (quick, *with_shadows) = work.empty(), stages(experiment)
     with work:
         finished = follow(
             lab, [quick], "Training the model", key="audit-model", button="Train the model", priority=Priority.QUICK
@@ -49,7 +52,8 @@ def attacks_view(lab: Lab, experiment: Experiment) -> None:
     with picture:
         leaks_picture(leakage, ceilings, without_dp)
     if leakage.leak_detected:
-        next_step.button(f"{TO_REMEDIES} →", type="primary", on_click=choices.choose, kwargs={"view": "remedies"})
+        with ahead:
+            next_step(COMPARE_REMEDIES, partial(choices.choose, view="remedies"))
     if finished:
         detail(
             "groups",

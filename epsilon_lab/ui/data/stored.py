@@ -23,11 +23,12 @@ def stored_view(lab: Lab) -> tuple[str, str]:
     stored = stored_data(lab)
     files = [data for data in stored if data.stored_at is not None]
     others = [data for data in stored if data.stored_at is None]
+    predictions = predictions_in(lab)
     for heading, group in (("Your files", files), ("Other data and results", others)):
         if group:
             st.subheader(heading, anchor=False)
         for data in group:
-            _row(lab, data)
+            _row(lab, data, is_predictions=data.id in predictions)
     earlier_section(lab, stored)
     total = size_text(lab.store.usage().size)
     if not files:
@@ -38,7 +39,7 @@ def stored_view(lab: Lab) -> tuple[str, str]:
     )
 
 
-def _row(lab: Lab, data: StoredData) -> None:
+def _row(lab: Lab, data: StoredData, *, is_predictions: bool) -> None:
     details = [size_text(data.size)]
     if data.stored_at:
         details.append(f"added {datetime.fromtimestamp(data.stored_at):%d %b %Y, %H:%M}")
@@ -49,7 +50,7 @@ def _row(lab: Lab, data: StoredData) -> None:
         if data.name.endswith(SUFFIX):
             if st.button("Open", key=f"open-{data.id}"):
                 go_to("Models", models_view=None, file=data.id)
-        elif data.id in predictions_in(lab) and not data.datasets:
+        elif is_predictions and not data.datasets:
             if st.button("Open", key=f"open-{data.id}"):
                 go_to("Audit", view="own", predictions=data.id)
         elif data.stored_at:

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-import streamlit as st
-
 from epsilon_lab.ui import choices
 from epsilon_lab.ui.page import go_to
-from epsilon_lab.ui.steps import strip
+from epsilon_lab.ui.steps import next_step, strip
 
 TITLES = {"table": "Your table", "limits": "Choose ε", "report": "Sign the report", "model": "Take the model"}
 
@@ -33,5 +31,4 @@ def decision_strip(at: str, last: str, table: str = "") -> None:
 
 
 def next_button(step: str, *, primary: bool = True) -> None:
-    label = f"Next: {TITLES[step].lower()} →"
-    st.button(label, type="primary" if primary else "secondary", on_click=open_step, args=(step,))
+    next_step(TITLES[step], partial(open_step, step), primary=primary)

@@ -1,8 +1,9 @@
 """The Pooling page's steps: a rehearsal, then the exchange."""
 
-import streamlit as st
+from functools import partial
 
 from epsilon_lab.ui import choices
+from epsilon_lab.ui.steps import next_step
 
 STEPS = {"rehearse": "Rehearse", "agree": "Agree on columns", "give": "Share your model", "get": "Use their models"}
 
@@ -12,4 +13,4 @@ def open_step(name: str) -> None:
 
 
 def next_button(name: str) -> None:
-    st.button(f"Next: {STEPS[name].lower()} →", type="primary", on_click=open_step, args=(name,))
+    next_step(STEPS[name], partial(open_step, name))
